@@ -1,0 +1,1 @@
+"""Tools, rules, the call pipeline and the loop. Knows nothing of IPython, llama.cpp or DuckDB."""

@@ -1,0 +1,52 @@
+"""The turns so far, with the results that they made."""
+
+from collections.abc import Collection, Hashable, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+from nbagent.core.frames import estimated_bytes
+from nbagent.core.model import Turn
+
+RESULT_BUDGET_BYTES = 1_000_000_000
+
+
+@dataclass(eq=False)
+class Entry:
+    turn: Turn
+    # Every frame that the model had heard of when it wrote this turn.
+    frames_seen: frozenset[str]
+    # A later entry with the same key takes this one's place.
+    key: Hashable | None = None
+    results: dict[str, Any] = field(default_factory=dict)
+
+
+class Conversation:
+    def __init__(self) -> None:
+        self.entries: list[Entry] = []
+
+    def position(self, key: Hashable | None) -> int:
+        found = (i for i, entry in enumerate(self.entries) if key is not None and entry.key == key)
+        return next(found, len(self.entries))
+
+    def before(self, key: Hashable | None, only_frames: Collection[str] | None) -> list[Entry]:
+        """What a turn with this key may see: never its own past run, nor what came after it."""
+        earlier = self.entries[: self.position(key)]
+        if only_frames is None:
+            return earlier
+        return [entry for entry in earlier if entry.frames_seen <= set(only_frames)]
+
+    def record(self, entry: Entry) -> None:
+        position = self.position(entry.key)
+        self.entries[position : position + 1] = [entry]
+        room = RESULT_BUDGET_BYTES - sum(map(estimated_bytes, entry.results.values()))
+        for older in reversed(self.entries):
+            for name in () if older is entry else reversed(older.results):
+                size = estimated_bytes(older.results[name])
+                if size > room:
+                    older.results[name] = None
+                else:
+                    room -= size
+
+
+def results_of(entries: Sequence[Entry]) -> dict[str, Any]:
+    return {name: value for entry in entries for name, value in entry.results.items()}

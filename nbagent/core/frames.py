@@ -1,0 +1,58 @@
+"""Recognising DataFrames and shielding them from change, without importing pandas first."""
+
+from __future__ import annotations
+
+import copy
+import sys
+from typing import TYPE_CHECKING, Any, TypeGuard
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+
+def is_frame(value: object) -> TypeGuard[pd.DataFrame]:
+    pandas = sys.modules.get("pandas")
+    return pandas is not None and isinstance(value, pandas.DataFrame)
+
+
+def is_frame_type(annotation: object) -> bool:
+    pandas = sys.modules.get("pandas")
+    return pandas is not None and annotation is pandas.DataFrame
+
+
+def as_frame(value: object) -> pd.DataFrame | None:
+    """The value as a table, if it is a frame or a series."""
+    pandas = sys.modules.get("pandas")
+    if pandas is not None and isinstance(value, pandas.Series):
+        frame: pd.DataFrame = value.to_frame("value" if value.name is None else value.name)
+        return frame
+    return value if is_frame(value) else None
+
+
+def has_labels(frame: pd.DataFrame) -> bool:
+    """Whether the index holds data, and not just row numbers."""
+    return any(name is not None for name in frame.index.names) or (
+        len(frame) > 0 and frame.index.dtype.kind not in "iu"
+    )
+
+
+def shielded(frame: pd.DataFrame) -> pd.DataFrame:
+    """A frame that code may change freely: a copy-on-write view, or a copy where pandas has none."""
+    pandas: Any = sys.modules["pandas"]
+    on_write = not pandas.__version__.startswith("2.") or pandas.options.mode.copy_on_write is True
+    view: Any = frame.copy(deep=not on_write)
+    # pandas never copies the lists and dicts inside cells.
+    for position, dtype in enumerate(frame.dtypes):
+        if dtype == "object":
+            cells = frame.iloc[:, position]
+            if {list, dict, set} & set(map(type, cells.to_numpy())):
+                view.isetitem(position, cells.map(copy.deepcopy))
+    protected: pd.DataFrame = view
+    return protected
+
+
+def estimated_bytes(value: object) -> int:
+    if not is_frame(value):
+        return sys.getsizeof(value)
+    sample = value.head(200)
+    return int(sample.memory_usage(deep=True).sum() * len(value) / max(len(sample), 1))

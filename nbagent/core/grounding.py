@@ -1,0 +1,99 @@
+"""Finding numbers and names in an answer that nothing the model was given supports."""
+
+import calendar
+import re
+from bisect import bisect_left
+from collections.abc import Iterable, Sequence
+from decimal import Decimal
+from typing import Any
+
+from nbagent.core.frames import as_frame
+
+_DIGITS = r"(?:\d{1,3}(?:,\d{3})+(?!\d)|\d+)(?:\.\d+)?(?:[eE][-+]?\d{1,3}(?!\d))?"
+_SCALES = {"k": 3, "thousand": 3, "m": 6, "million": 6, "b": 9, "bn": 9, "billion": 9}
+_NUMBER = re.compile(
+    rf"(?<![\w.])(?P<minus>(?<![\d)%] )[-−][$€£]?)?(?P<digits>{_DIGITS}|\.\d+)"
+    rf"(?:\s?(?P<scale>{'|'.join(_SCALES)})\b|\s?(?P<percent>%|percent\b))?",
+    re.IGNORECASE,
+)
+_ANY_DIGITS = re.compile(r"\d+(?:\.\d+)?")
+_LIST_MARKER = re.compile(r"^[ \t]*(?:\d{1,2}[.)]|[-*•])[ \t]+", re.MULTILINE)
+_WORD_NUMBERS = "zero one two three four five six seven eight nine ten eleven twelve".split()  # noqa: SIM905
+_SPELLED = re.compile(rf"\b(?:{'|'.join(_WORD_NUMBERS)})\b", re.IGNORECASE)
+_HEDGE = re.compile(r"(?:about|around|roughly|approximately|nearly|almost|~|≈)\W*$", re.IGNORECASE)
+_NAME = r"[^\W\d_a-z][\w'’-]*(?: [A-Z][\w'’-]*)*"
+_ITEM_BREAK = re.compile(r",? (?:and|or) |[,;] |\n")
+_CALENDAR_WORDS = {w.lower() for w in (*calendar.month_name, *calendar.day_name)}
+_MOST_CELLS_SEARCHED = 50_000
+
+
+def _decimal(match: re.Match[str]) -> Decimal:
+    number = Decimal(match["digits"].replace(",", ""))
+    return number.scaleb(_SCALES[match["scale"].lower()]) if match["scale"] else number
+
+
+def _numbers_in(text: str) -> Iterable[Decimal]:
+    """Every reading: in CSV, `1,234` is one number or two."""
+    for match in _NUMBER.finditer(text):
+        yield -_decimal(match) if match["minus"] else _decimal(match)
+    yield from map(Decimal, _ANY_DIGITS.findall(text))
+    yield from (Decimal(_WORD_NUMBERS.index(word.lower())) for word in _SPELLED.findall(text))
+
+
+def _cell_numbers(value: Any) -> Iterable[Decimal]:
+    """Large tables hold every small integer by chance, so those count only where shown."""
+    frame = as_frame(value)
+    if frame is not None and frame.size <= _MOST_CELLS_SEARCHED:
+        for _, column in frame.items():
+            for cell in column.dropna().tolist():
+                if type(cell) in (int, float, Decimal):
+                    number = Decimal(str(cell))
+                    if number.is_finite() and (abs(number) >= 100 or number % 1):
+                        yield number
+
+
+def _within(known: Sequence[Decimal], number: Decimal, margin: Decimal) -> bool:
+    index = bisect_left(known, number - margin)
+    return index < len(known) and known[index] <= number + margin
+
+
+def unsupported_numbers(answer: str, texts: Iterable[str], values: Iterable[Any]) -> list[str]:
+    """Numbers of the answer that are no rounding of one in the texts or the tables."""
+    text = _LIST_MARKER.sub("", answer)
+    stated = list(_NUMBER.finditer(text))
+    if not stated:
+        return []
+    given = {number for source in texts for number in _numbers_in(source)}
+    given.update(number for value in values for number in _cell_numbers(value))
+    signed, sizes = sorted(given), sorted(map(abs, given))
+    unsupported = []
+    for match in stated:
+        # "Fell by 5" may stand for -5, but "-5" never stands for 5.
+        number, known = (-_decimal(match), signed) if match["minus"] else (_decimal(match), sizes)
+        hedged = _HEDGE.search(text[max(0, match.start() - 20) : match.start()])
+        last_place = (number.normalize() if hedged else number).as_tuple().exponent
+        margin = Decimal("0.5").scaleb(int(last_place))
+        as_share = match["percent"] and _within(known, number / 100, margin / 100)
+        if not as_share and not _within(known, number, margin):
+            unsupported.append(match[0])
+    return list(dict.fromkeys(unsupported))
+
+
+def unsupported_names(answer: str, texts: Iterable[str], values: Iterable[Any]) -> list[str]:
+    """Names that the answer lists beside a result's own, and that are nowhere in the data."""
+    cells = {
+        cell.lower()
+        for value in values
+        if (frame := as_frame(value)) is not None and frame.size <= _MOST_CELLS_SEARCHED
+        for cell in frame.to_numpy().ravel()
+        if isinstance(cell, str)
+    }
+    given = set(re.findall(r"\w+", " ".join([*texts, *cells]).lower())) | _CALENDAR_WORDS
+    invented, in_list = [], False
+    for item in _ITEM_BREAK.split(_LIST_MARKER.sub("", answer).replace("*", "")):
+        opening = re.match(rf"({_NAME})(?=\s*(?:$|[.:(–-]|with\b|at\b))", item.strip())
+        if in_list and opening and not set(re.findall(r"\w+", opening[1].lower())) & given:
+            invented.append(opening[1])
+        else:
+            in_list = any(name.lower() in cells for name in re.findall(_NAME, item))
+    return list(dict.fromkeys(invented))

@@ -1,0 +1,58 @@
+"""Ask the model, run its calls, and go round until it answers."""
+
+from dataclasses import dataclass, field, replace
+
+from nbagent.core.calls import Status, ToolResult
+from nbagent.core.errors import Cancelled
+from nbagent.core.events import StepStarted
+from nbagent.core.model import Model, Request, Step
+from nbagent.core.pipeline import Pipeline
+from nbagent.core.results import StopReason, Usage
+from nbagent.core.saving import reminder
+from nbagent.core.summary import summarize
+
+
+@dataclass
+class Loop:
+    """Adds steps to the request's last turn."""
+
+    model: Model
+    pipeline: Pipeline
+    request: Request
+    max_steps: int
+    text: str = ""
+    usage: Usage = field(default_factory=Usage)
+
+    def run(self) -> StopReason:
+        try:
+            return self._steps()
+        except Cancelled:
+            return "cancelled"
+
+    def _steps(self) -> StopReason:
+        pipeline, request, turn = self.pipeline, self.request, self.request.turns[-1]
+        for number in range(1, self.max_steps + 1):
+            pipeline.emit(StepStarted(number))
+            reply = self.model._reply(request, pipeline.emit, pipeline.cancel)
+            self.usage += reply.usage
+            self.text = reply.text
+            if reply.cut_short or not reply.calls:
+                turn.steps.append(Step(reply.text))
+                return "max_tokens" if reply.cut_short else "answer"
+            repeats = sum(step.calls == reply.calls for step in turn.steps)
+            if repeats > 1:
+                return "repeating"
+            results = [pipeline.call(call) for call in reply.calls]
+            turn.steps.append(Step(reply.text, reply.calls, self._outputs(results)))
+            if pipeline.cancel.is_set():
+                raise Cancelled
+            # A model that repeats itself will go on doing so, unless it is made to answer.
+            request = replace(request, may_call=not repeats and not pipeline.given_up)
+        return "max_steps"
+
+    def _outputs(self, results: list[ToolResult]) -> tuple[str, ...]:
+        outputs = [summarize(result) for result in results]
+        if results[-1].status is Status.OK:
+            prompt = self.request.turns[-1].prompt
+            outputs[-1] += reminder(prompt, self.pipeline.results, self.pipeline.tools)
+        return tuple(outputs)

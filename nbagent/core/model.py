@@ -1,0 +1,65 @@
+"""What the loop asks of a model. Requests and replies are plain data, with no frames in them."""
+
+import threading
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any, Protocol, runtime_checkable
+
+from nbagent.core.calls import ToolCall
+from nbagent.core.events import Listener
+from nbagent.core.results import Usage
+
+DECLINE = "Cannot answer:"
+
+
+@dataclass(frozen=True)
+class ToolSpec:
+    name: str
+    description: str
+    parameters: Mapping[str, Any]
+    fence: str | None = None
+
+
+@dataclass(frozen=True)
+class Step:
+    """One reply of the model, and what it was told about each call in it."""
+
+    text: str
+    calls: tuple[ToolCall, ...] = ()
+    outputs: tuple[str, ...] = ()
+
+
+@dataclass
+class Turn:
+    """One prompt with its steps. `inputs` describes each frame and parameter, by name."""
+
+    prompt: str
+    inputs: Mapping[str, str] = field(default_factory=dict)
+    steps: list[Step] = field(default_factory=list)
+
+
+@dataclass(frozen=True)
+class Request:
+    instructions: str
+    tools: tuple[ToolSpec, ...]
+    turns: tuple[Turn, ...]
+    max_tokens: int
+    # Names that any argument may be given as {"$ref": NAME}.
+    references: tuple[str, ...] = ()
+    # Worked turns, shown before the user's own where the context has room.
+    lessons: tuple[Turn, ...] = ()
+    may_call: bool = True
+
+
+@dataclass(frozen=True)
+class Reply:
+    text: str
+    calls: tuple[ToolCall, ...] = ()
+    usage: Usage = field(default_factory=Usage)
+    cut_short: bool = False
+
+
+@runtime_checkable
+class Model(Protocol):
+    def _reply(self, request: Request, emit: Listener, cancel: threading.Event) -> Reply:
+        """The next step of the last turn. Raises Cancelled soon after `cancel` is set."""

@@ -1,0 +1,37 @@
+"""What a run gives back."""
+
+from dataclasses import dataclass, field
+from typing import Any, Literal
+
+from nbagent.core.calls import ToolResult
+
+StopReason = Literal["answer", "max_steps", "max_tokens", "repeating", "cancelled"]
+
+
+@dataclass(frozen=True)
+class Usage:
+    """Prompt tokens evaluated, prompt tokens reused from earlier, and tokens generated."""
+
+    prompt_tokens: int = 0
+    cached_tokens: int = 0
+    generated_tokens: int = 0
+
+    def __add__(self, other: "Usage") -> "Usage":
+        return Usage(
+            self.prompt_tokens + other.prompt_tokens,
+            self.cached_tokens + other.cached_tokens,
+            self.generated_tokens + other.generated_tokens,
+        )
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class RunResult:
+    """The outcome of one prompt. `value` is the last table or scalar that a tool computed."""
+
+    text: str
+    value: Any
+    stop_reason: StopReason
+    warnings: list[str]
+    calls: list[ToolResult] = field(repr=False)
+    frames: dict[str, Any] = field(repr=False)
+    usage: Usage = field(repr=False)

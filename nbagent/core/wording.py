@@ -1,0 +1,34 @@
+"""Small phrases that messages share."""
+
+from collections.abc import Iterable
+from difflib import get_close_matches
+
+
+def plural(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def byte_size(size: float) -> str:
+    return f"{size / 1e9:.1f} GB" if size >= 1e9 else f"{size / 1e6:.0f} MB"
+
+
+def shorten(text: str, limit: int) -> str:
+    return text if len(text) <= limit else text[: limit - 1] + "…"
+
+
+def one_line(text: object) -> str:
+    return " ".join(str(text).split())
+
+
+def listing(names: Iterable[str], limit: int = 12) -> str:
+    every = list(names)
+    rest = f" and {len(every) - limit:,} more" if len(every) > limit else ""
+    return ", ".join(every[:limit]) + rest if every else "none"
+
+
+def suggestion(name: str, known: Iterable[str]) -> str:
+    """The nearest known name or, where none is near, the choices."""
+    by_lower = {candidate.lower(): candidate for candidate in known}
+    if nearest := get_close_matches(name.lower(), by_lower, n=1):
+        return f"Did you mean {by_lower[nearest[0]]}?"
+    return f"Available: {listing(by_lower.values())}."

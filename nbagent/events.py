@@ -1,0 +1,27 @@
+"""The events that `Agent(on_event=…)` receives."""
+
+from nbagent.core.events import (
+    CallDelta,
+    CallFinished,
+    CallStarted,
+    Event,
+    Notice,
+    Progress,
+    RunFinished,
+    RunStarted,
+    StepStarted,
+    TextDelta,
+)
+
+__all__ = [
+    "CallDelta",
+    "CallFinished",
+    "CallStarted",
+    "Event",
+    "Notice",
+    "Progress",
+    "RunFinished",
+    "RunStarted",
+    "StepStarted",
+    "TextDelta",
+]

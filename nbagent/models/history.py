@@ -1,0 +1,61 @@
+"""Laying a conversation out as messages, and trimming it to the context."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+
+from nbagent.core.errors import NbagentError
+from nbagent.core.model import Turn
+from nbagent.core.wording import shorten
+from nbagent.models.wire.base import Message, UserMessage
+
+_LEAST_OUTPUT_KEPT = 120
+
+
+def as_messages(turns: Sequence[Turn]) -> list[Message]:
+    """An input is described when it is new or has changed, so nothing before it ever changes."""
+    messages: list[Message] = []
+    described: dict[str, str] = {}
+    for turn in turns:
+        news = [text for name, text in turn.inputs.items() if described.get(name) != text]
+        described.update(turn.inputs)
+        messages += [UserMessage("\n\n".join([*news, turn.prompt])), *turn.steps]
+    return messages
+
+
+def fit(turns: Sequence[Turn], limit: int, count: Callable[[list[Message]], int]) -> list[Message]:
+    """As much of the conversation's end as fits. `count` includes the instructions, which stay."""
+
+    def fits(kept: Sequence[Turn]) -> bool:
+        return count(as_messages(kept)) <= limit
+
+    # Each cut makes the model read the rest again. So cut deep and seldom: whenever the
+    # conversation outgrew the context, half of its turns went. The same turns give the same cuts.
+    start = 0
+    if not fits(turns):
+        for end in range(1, len(turns) + 1):
+            while end - start > 1 and not fits(turns[start:end]):
+                start += (end - start) // 2
+    if fits(turns[start:]):
+        return as_messages(turns[start:])
+
+    turn = turns[-1]
+    steps = [
+        replace(step, outputs=tuple(shorten(text, _LEAST_OUTPUT_KEPT) for text in step.outputs))
+        for step in turn.steps
+    ]
+    turn = replace(turn, steps=steps)
+    while not fits([turn]):
+        longest = max(turn.inputs, key=lambda name: len(turn.inputs[name]), default=None)
+        if len(turn.steps) > 1 or (turn.steps and longest is None):
+            turn = replace(turn, steps=turn.steps[1:])
+        elif longest is not None:
+            lines = turn.inputs[longest].splitlines()
+            inputs = {**turn.inputs, longest: "\n".join(lines[: len(lines) // 2])}
+            turn = replace(turn, inputs={name: text for name, text in inputs.items() if text})
+        else:
+            raise NbagentError(
+                f"The prompt, instructions and tools take {count(as_messages([turn])):,} tokens, "
+                f"and the model has room for {limit:,}. Shorten them, put pasted data in a "
+                "DataFrame, or raise NBAGENT_CONTEXT."
+            )
+    return as_messages([turn])

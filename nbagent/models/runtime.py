@@ -1,0 +1,128 @@
+"""A GGUF loaded in llama.cpp, and the tokens that its cache holds."""
+
+import ctypes
+import os
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from nbagent.core.errors import Cancelled, NbagentError
+from nbagent.core.events import Listener, Progress
+from nbagent.core.resources import available_memory, usable_cores
+from nbagent.models import hardware
+from nbagent.models.native import NativeLog, free_gpu_bytes, llama_cpp
+
+# On a CPU, larger batches are no faster, and take more memory.
+_CPU_BATCH = 128
+_GPU_BATCH = 512
+_ABORTED = 2
+
+
+def _open(path: Path, options: Any) -> Any:
+    with NativeLog() as log:
+        model = llama_cpp.llama_model_load_from_file(os.fsencode(path), options)
+    if not model:
+        raise NbagentError(
+            f"Cannot load {path}: it is truncated, damaged or not a supported GGUF ({log.cause}). "
+            "Delete it and download it again."
+        )
+    return model
+
+
+def _metadata(model: Any, key: str) -> str:
+    buffer = ctypes.create_string_buffer(256)
+    llama_cpp.llama_model_meta_val_str(model, key.encode(), buffer, len(buffer))
+    return buffer.value.decode(errors="replace")
+
+
+def _read_shape(path: Path) -> hardware.Shape:
+    options = llama_cpp.llama_model_default_params()
+    options.vocab_only = True
+    header = _open(path, options)
+    architecture = _metadata(header, "general.architecture")
+
+    def number(key: str, default: int) -> int:
+        text = _metadata(header, f"{architecture}.{key}")
+        return int(text) if text.isdecimal() and int(text) else default
+
+    layers, heads = number("block_count", 1), number("attention.head_count", 1)
+    head_size = number("embedding_length", 0) // heads
+    pair = number("attention.key_length", head_size) + number("attention.value_length", head_size)
+    per_token = layers * number("attention.head_count_kv", heads) * pair * 2
+    shape = hardware.Shape(path.stat().st_size, layers, per_token, number("context_length", 4096))
+    llama_cpp.llama_model_free(header)
+    return shape
+
+
+class Runtime:
+    def __init__(self, name: str, path: Path, emit: Listener) -> None:
+        label = f"Loading {name}"
+        emit(Progress(label, 0))
+        shape = _read_shape(path)
+        self.layers = shape.layers + 1
+        self.plan = hardware.plan(name, shape, free_gpu_bytes(), available_memory())
+        self.threads = usable_cores()
+        self._batch = _GPU_BATCH if self.plan.gpu_layers else _CPU_BATCH
+
+        def report(fraction: float, data: object) -> bool:
+            emit(Progress(label, fraction))
+            return True
+
+        options = llama_cpp.llama_model_default_params()
+        options.n_gpu_layers = self.plan.gpu_layers
+        options.progress_callback = llama_cpp.llama_progress_callback(report)
+        # llama.cpp repacks weights for the CPU, so a mapped file would be in memory twice.
+        options.load_mode = llama_cpp.LLAMA_LOAD_MODE_NONE
+        self.model = _open(path, options)
+        self.architecture = _metadata(self.model, "general.architecture")
+        template = llama_cpp.llama_model_chat_template(self.model, None)
+        self.chat_template: str = template.decode() if template else ""
+
+        settings = llama_cpp.llama_context_default_params()
+        settings.n_ctx = self.plan.context
+        settings.n_batch = settings.n_ubatch = self._batch
+        settings.n_threads = settings.n_threads_batch = self.threads
+        with NativeLog() as log:
+            self._context = llama_cpp.llama_init_from_model(self.model, settings)
+        if not self._context:
+            raise NbagentError(f"Cannot start {name} ({log.cause}). Free some memory.")
+        self._memory = llama_cpp.llama_get_memory(self._context)
+        self._width = llama_cpp.llama_vocab_n_tokens(llama_cpp.llama_model_get_vocab(self.model))
+        self._held: list[int] = []
+
+    def read_prompt(self, tokens: list[int], emit: Listener, stop: Callable[[], bool]) -> int:
+        """Bring the cache to these tokens, and return how many of them it held already."""
+        # The last token is always evaluated, for its logits.
+        reused = len(os.path.commonprefix([self._held, tokens[:-1]]))  # type: ignore[list-item]
+        if not llama_cpp.llama_memory_seq_rm(self._memory, 0, reused, -1):
+            llama_cpp.llama_memory_clear(self._memory, True)  # a recurrent model cannot go back
+            reused = 0
+        del self._held[reused:]
+        # A batch takes seconds on a CPU. The callback costs too much to leave on for single tokens.
+        abort = llama_cpp.ggml_abort_callback(lambda data: stop())
+        llama_cpp.llama_set_abort_callback(self._context, abort, None)
+        try:
+            for start in range(reused, len(tokens), self._batch):
+                if stop():
+                    raise Cancelled
+                emit(Progress("Reading the prompt", (start - reused) / (len(tokens) - reused)))
+                self.feed(tokens[start : start + self._batch])
+        finally:
+            llama_cpp.llama_set_abort_callback(self._context, llama_cpp.ggml_abort_callback(), None)
+        return reused
+
+    def feed(self, tokens: Sequence[int]) -> None:
+        array = (llama_cpp.llama_token * len(tokens))(*tokens)
+        code = llama_cpp.llama_decode(self._context, llama_cpp.llama_batch_get_one(array, len(array)))
+        if code == _ABORTED:
+            raise Cancelled
+        if code:
+            raise NbagentError(f"llama.cpp failed to evaluate (code {code}). Try %nbagent unload.")
+        self._held += tokens
+
+    def logits(self) -> NDArray[np.float32]:
+        pointer = llama_cpp.llama_get_logits_ith(self._context, -1)
+        return np.ctypeslib.as_array(pointer, (self._width,))

@@ -1,0 +1,84 @@
+"""ChatML with JSON in <tool_call> tags: Qwen, SmolLM and many fine-tunes."""
+
+import json
+from collections.abc import Iterator, Sequence
+
+from nbagent.core.calls import ToolCall
+from nbagent.core.model import Request, Step, ToolSpec
+from nbagent.models.wire.base import Markup, Message, UserMessage, Wire, tool_listing
+from nbagent.models.wire.schemas import arguments_rule, dumps
+
+_CLOSER = "</tool_call>"
+_HEAD, _MIDDLE, _TAIL = '\n{"name": ', ', "arguments": ', "}\n"
+
+
+class ChatML(Wire):
+    reply_prefix = ""
+
+    def render(self, request: Request, messages: Sequence[Message]) -> list[str]:
+        segments: list[str] = []
+        for role, content in self._roles(request, messages):
+            segments += [self._opening(role), *content, Markup("<|im_end|>\n")]
+        return [*segments, self._opening("assistant")]
+
+    def _opening(self, role: str) -> Markup:
+        return Markup(f"<|im_start|>{role}\n{self.reply_prefix if role == 'assistant' else ''}")
+
+    def _roles(
+        self, request: Request, messages: Sequence[Message]
+    ) -> Iterator[tuple[str, list[str]]]:
+        yield "system", self._system(request)
+        for message in messages:
+            if isinstance(message, UserMessage):
+                yield "user", [message.text]
+                continue
+            yield "assistant", self._written(message, request.tools)
+            if message.outputs:
+                yield "user", self._outputs(message)
+
+    def _system(self, request: Request) -> list[str]:
+        if not request.tools:
+            return [request.instructions]
+        return [
+            f"{request.instructions}\n\n{tool_listing(request.tools)}\n\n",
+            Markup(
+                "To call a function, write:\n<tool_call>\n"
+                '{"name": <function-name>, "arguments": <args-json-object>}\n</tool_call>'
+            ),
+        ]
+
+    def _outputs(self, step: Step) -> list[str]:
+        segments: list[str] = []
+        for output in step.outputs:
+            opening = Markup("\n<tool_response>\n" if segments else "<tool_response>\n")
+            segments += [opening, output, Markup("\n</tool_response>")]
+        return segments
+
+    def _tagged(self, call: ToolCall) -> list[str]:
+        body = f"{_HEAD}{dumps(call.name)}{_MIDDLE}{dumps(call.args)}{_TAIL}"
+        return [Markup(self.call_opener), body, Markup(_CLOSER)]
+
+    def _call_rules(self, request: Request) -> list[str]:
+        choices, rules = [], []
+        for index, tool in enumerate(request.tools):
+            choices.append(f"{json.dumps(dumps(tool.name) + _MIDDLE)} arguments_{index}")
+            rules.append(f"arguments_{index}: {arguments_rule(tool.parameters, request.references)}")
+        tail = f"{json.dumps(_TAIL)} {self._mark(_CLOSER)}"
+        return [f"tagged: {json.dumps(_HEAD)} ({' | '.join(choices)}) {tail}", *rules]
+
+    def _read_tagged(self, text: str, tools: Sequence[ToolSpec]) -> tuple[ToolCall, str]:
+        call, end = json.JSONDecoder(strict=False).raw_decode(text, 1)
+        return ToolCall(call["name"], call["arguments"]), text[end:].lstrip().removeprefix(_CLOSER)
+
+
+class Qwen3(ChatML):
+    reply_prefix = "<think>\n\n</think>\n\n"
+
+
+class SmolLM3(ChatML):
+    reply_prefix = "<think>\n\n</think>\n"
+
+    def _system(self, request: Request) -> list[str]:
+        # The publisher's header without its date, which would spoil the cached prefix each day.
+        header = "## Metadata\n\nReasoning Mode: /no_think\n\n## Custom Instructions\n\n"
+        return [header, *super()._system(request)]

@@ -1,0 +1,1 @@
+"""The magics, the trace and approval."""

@@ -1,0 +1,1 @@
+"""Describing, querying and writing DataFrames."""

@@ -1,0 +1,88 @@
+"""Tying a query to the frames, columns and parameters that it names."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from pathlib import PurePath
+from typing import Any
+
+import numpy as np
+from sqlglot import exp
+
+from nbagent.core.context import ToolContext
+from nbagent.core.errors import ToolError
+from nbagent.tables import query
+from nbagent.tables.columns import Column, columns_of, distinct_names
+from nbagent.tables.names import keywords, quoted
+
+
+@dataclass(frozen=True)
+class BoundQuery:
+    text: str
+    tree: exp.Expr
+    # Every column of each frame that the query names, by the name that it is registered under.
+    tables: dict[str, list[Column]]
+    parameters: dict[str, Any]
+
+    def named(self, columns: Iterable[Column]) -> list[Column]:
+        written = {name.name.lower() for name in self.tree.find_all(exp.Identifier)}
+        return [c for c in columns if {c.name.lower(), c.label.lower()} & written]
+
+    @property
+    def columns(self) -> list[Column]:
+        return [column for columns in self.tables.values() for column in columns]
+
+
+def _parameter(value: Any) -> Any:
+    if isinstance(value, list | tuple | set | np.ndarray):
+        return [_parameter(item) for item in value]
+    if isinstance(value, PurePath):
+        return str(value)
+    return value.item() if isinstance(value, np.number | np.bool_) else value
+
+
+def bind(text: str, context: ToolContext) -> BoundQuery:
+    workspace = context.workspace
+    frames = workspace.frames
+    labels = (label for frame in frames.values() for label in (*frame.columns, *frame.index.names))
+    text, tree = query.read_query(text, [*frames, *keywords().intersection(map(_lower, labels))])
+
+    own_tables = {cte.alias.lower() for cte in tree.find_all(exp.CTE)}
+    sql_names = dict(zip(frames, distinct_names(list(frames)), strict=True))
+    tables, edits = {}, []
+    for written in query.table_names(tree):
+        # A CTE may hide a frame of its own name, and read from it too.
+        if written.name.lower() in own_tables - {name.lower() for name in frames}:
+            continue
+        frame = workspace.frame(written.name)
+        name = written.name if written.name in frames else _the_one_like(written.name, frames)
+        if not len(frame.columns) and not any(frame.index.names):
+            raise ToolError(f"{name} has no columns.")
+        tables[sql_names[name]] = columns_of(frame)
+        if sql_names[name] != name and written.name.lower() not in own_tables:
+            alias = "" if written.parent and written.parent.alias else f" AS {quoted(name)}"
+            edit = query.rename(written, sql_names[name])
+            edits.append(query.Edit(edit.start, edit.end, edit.text + alias))
+
+    columns = {column.name: column.label for table in tables.values() for column in table}
+    for written, name in query.column_renames(tree, columns, tables):
+        edits.append(query.rename(written, name))
+        note = f"Read {written.name} as {quoted(name)}."
+        if columns[name] != written.name and note not in context.notes:
+            context.notes.append(note)
+
+    parameters = {
+        placeholder.name: _parameter(workspace.referenced(placeholder.name))
+        for placeholder in tree.find_all(exp.Placeholder)
+    }
+    text = query.edited(text, edits) + "\nORDER BY ALL" * query.needs_an_order(tree)
+    return BoundQuery(text, tree, tables, parameters)
+
+
+def _lower(label: object) -> str:
+    return str(label).lower()
+
+
+def _the_one_like(name: str, names: Iterable[str]) -> str:
+    return next(known for known in names if known.lower() == name.lower())

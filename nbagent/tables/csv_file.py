@@ -1,0 +1,77 @@
+"""Writing a frame as CSV: all of it or nothing."""
+
+from __future__ import annotations
+
+import os
+import re
+import shutil
+import uuid
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import IO, Any
+
+import pandas as pd
+
+from nbagent.core.context import ToolContext
+from nbagent.core.wording import plural
+from nbagent.tables.columns import columns_of
+
+_CELLS_A_CHUNK = 200_000
+# A spreadsheet would compute these. Signed numbers, phone numbers and @handles are left alone.
+_FORMULA = re.compile(r"\s*(?:=.|[-+@].*(?:[A-Za-z]\w*\(|[|!])|[-+]\s*[\d.]+\s*[+*/^])", re.DOTALL)
+
+
+@contextmanager
+def _replacing(path: Path, context: ToolContext) -> Iterator[IO[str]]:
+    path.parent.mkdir(parents=True, exist_ok=True)
+    draft = path.with_name(f".{uuid.uuid4().hex}.partial")
+    try:
+        with draft.open("x", encoding="utf-8", newline="") as stream:
+            if path.exists():
+                shutil.copymode(path, draft)
+            yield stream
+            stream.flush()
+            os.fsync(stream.fileno())
+        context.commit()
+        draft.replace(path)
+    finally:
+        draft.unlink(missing_ok=True)
+
+
+class _FormulaGuard:
+    def __init__(self) -> None:
+        self.count = 0
+
+    def cell(self, value: Any) -> Any:
+        if isinstance(value, str) and _FORMULA.match(value):
+            self.count += 1
+            return f"'{value}"
+        return value
+
+    def column(self, values: pd.Series[Any]) -> Any:
+        if values.dtype.kind not in "OU":
+            return values.array
+        return pd.Series([self.cell(value) for value in values.tolist()], dtype=object)
+
+
+def _dates_as_text(values: pd.Series[Any]) -> pd.Series[Any]:
+    """pandas picks a date's format from the rows at hand, which would differ between chunks."""
+    return values.astype(str).where(values.notna()) if values.dtype.kind in "Mm" else values
+
+
+def write_csv(frame: pd.DataFrame, path: Path, context: ToolContext) -> None:
+    columns, guard = columns_of(frame), _FormulaGuard()
+    header = [guard.cell(column.label) for column in columns]
+    data = [_dates_as_text(column.values) for column in columns]
+    rows = max(1, _CELLS_A_CHUNK // len(columns))
+    with _replacing(path, context) as stream:
+        for start in range(0, max(len(frame), 1), rows):
+            context.check()
+            chunk = {i: guard.column(part.iloc[start : start + rows]) for i, part in enumerate(data)}
+            pd.DataFrame(chunk).to_csv(stream, index=False, header=header if start == 0 else False)
+    if guard.count:
+        context.warnings.append(
+            f"{plural(guard.count, 'text')} that a spreadsheet would run as a formula "
+            f"got a leading apostrophe in {path.name}."
+        )

@@ -1,0 +1,148 @@
+"""Frames as CREATE TABLE statements, in bounded space, the most relevant parts first."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import pandas as pd
+
+from nbagent.core.wording import listing, one_line, plural, shorten
+from nbagent.tables.columns import Column, columns_of, scannable
+from nbagent.tables.names import identifier, literal
+
+CHARACTER_BUDGET = 4500
+_MOST_COLUMNS = 40
+_LEAST_ROOM = 300
+_SAMPLE_ROWS = 20_000
+_MOST_VALUES = 8
+_EXAMPLE_VALUES = 2
+_NUMBER_AS_TEXT = re.compile(r"[$€£¥]?\s*-?[$€£¥]?(?!0\d)\d[\d,]*(\.\d+)?\s*[%€]?")
+_KINDS = {"b": "BOOLEAN", "i": "BIGINT", "u": "BIGINT", "f": "DOUBLE", "m": "INTERVAL"}
+_OBJECT_KINDS = {
+    "boolean": "BOOLEAN",
+    "integer": "BIGINT",
+    "floating": "DOUBLE",
+    "mixed-integer-float": "DOUBLE",
+    "decimal": "DECIMAL",
+    "date": "DATE",
+    "datetime": "TIMESTAMP",
+    "time": "TIME",
+}
+OTHER_FRAMES = "(other tables)"
+
+
+def _words(text: str) -> set[str]:
+    spaced = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", text).lower()
+    return {re.sub(r"(?<=...)(?:ies|ed|ing|e?s|e|y)$", "", w) for w in re.findall(r"[^\W_]+", spaced)}
+
+
+class _Relevance:
+    """Scores a name by the prompts' words. Rare words and the latest prompt count most."""
+
+    def __init__(self, prompts: Sequence[str], names: Sequence[str]) -> None:
+        self._words = {name: _words(name) for name in set(names)}
+        self._weights: dict[str, float] = {}
+        for age, prompt in reversed(list(enumerate(prompts))):
+            self._weights |= dict.fromkeys(_words(prompt), 0.3**age)
+        self._uses = dict.fromkeys(self._weights, 0)
+        for name in names:
+            for word in self._words[name] & self._weights.keys():
+                self._uses[word] += 1
+
+    def __call__(self, name: str) -> float:
+        matched = sorted(self._words[name] & self._weights.keys())
+        return sum(self._weights[word] / self._uses[word] for word in matched)
+
+
+def _meaning(column: Column) -> str:
+    meanings = column.frame.attrs.get("columns")
+    known = isinstance(meanings, Mapping) and meanings.get(column.label)
+    return shorten(one_line(known), 160) if known else ""
+
+
+def _searched_text(column: Column) -> str:
+    return f"{column.label} {_meaning(column)}"
+
+
+def _sample(values: pd.Series[Any]) -> pd.Series[Any]:
+    if len(values) > _SAMPLE_ROWS:
+        # Evenly spaced rows would miss values of data that cycles.
+        from numpy.random import default_rng
+
+        values = values.iloc[default_rng(0).integers(len(values), size=_SAMPLE_ROWS)]
+    return scannable(values).dropna()
+
+
+def _text_facts(sample: pd.Series[Any], whole: bool) -> str:
+    counts = sample.astype(str).value_counts()
+    # By frequency and then by spelling, so that the columns' lists do not line up as rows.
+    common = [str(value) for value in counts.sort_index().sort_values(ascending=False, kind="stable").index[:50]]
+    if not common:
+        return ""
+    few = len(counts) <= _MOST_VALUES
+    chosen = sorted(common) if few else common[:_EXAMPLE_VALUES]
+    # Spaces stay as they are stored: a value has to be matched exactly.
+    shown = ", ".join(literal(shorten(re.sub(r"[^\S ]", " ", value), 40)) for value in chosen)
+    if all(_NUMBER_AS_TEXT.fullmatch(value.strip()) for value in common):
+        return f"numbers stored as text, like {shown}"
+    return shown if few and whole else f"like {shown}"
+
+
+def _type_and_facts(values: pd.Series[Any]) -> tuple[str, str]:
+    sample = _sample(values)
+    if sample.dtype.kind == "M":
+        zone = getattr(sample.dtype, "tz", None)
+        span = f"{values.min():%Y-%m-%d} to {values.max():%Y-%m-%d}" if len(sample) else ""
+        return ("TIMESTAMPTZ", f"{span} in {zone}") if zone else ("TIMESTAMP", span)
+    kind = _KINDS.get(sample.dtype.kind)
+    if kind is None and not isinstance(sample.dtype, pd.CategoricalDtype):
+        kind = _OBJECT_KINDS.get(pd.api.types.infer_dtype(sample))
+    if kind is None and len(sample) and isinstance(sample.iloc[0], list):
+        return "LIST", ""
+    return (kind, "") if kind else ("VARCHAR", _text_facts(sample, len(values) <= _SAMPLE_ROWS))
+
+
+def _line(column: Column) -> str:
+    kind, facts = _type_and_facts(column.values)
+    renamed = f"the other {one_line(column.label)}" if column.name != column.label else ""
+    comment = "; ".join(part for part in (_meaning(column), renamed, facts) if part)
+    return f"  {identifier(shorten(column.name, 100))} {kind},{f' -- {comment}' if comment else ''}"
+
+
+def _statement(name: str, rows: int, columns: list[Column], score: _Relevance, room: int) -> str:
+    lines: dict[str, str] = {}
+    ranked = sorted(columns, key=lambda column: -score(_searched_text(column)))
+    for column in ranked[:_MOST_COLUMNS]:
+        line = _line(column)
+        room -= len(line) + 1
+        if room < 0:
+            break
+        lines[column.name] = line
+    body = [lines[column.name] for column in columns if column.name in lines]
+    if len(lines) < len(columns):
+        body.append(f"  -- and {plural(len(columns) - len(lines), 'more column')}")
+    return "\n".join([f"CREATE TABLE {identifier(name)} ( -- {plural(rows, 'row')}", *body, ");"])
+
+
+def describe_frames(frames: Mapping[str, pd.DataFrame], prompts: Sequence[str]) -> dict[str, str]:
+    """Where everything fits, the text does not depend on the prompts, and so stays cached."""
+    columns = {name: columns_of(frame) for name, frame in frames.items()}
+    texts = {name: [*map(_searched_text, columns[name])] for name in frames}
+    score = _Relevance(prompts, [*frames, *(text for name in frames for text in texts[name])])
+    scores = {n: 2 * score(n) + max(map(score, texts[n]), default=0) for n in sorted(frames)}
+    ranked = sorted(scores, key=lambda name: -scores[name])
+
+    described, room = {}, CHARACTER_BUDGET
+    for rank, name in enumerate(ranked):
+        if room < _LEAST_ROOM:
+            break
+        # One wide table must leave room for those that it may be joined to.
+        share = room if rank == len(ranked) - 1 else max(room * 3 // 5, _LEAST_ROOM)
+        described[name] = _statement(name, len(frames[name]), columns[name], score, share)
+        room -= len(described[name])
+    described = dict(sorted(described.items()))
+    if others := [shorten(identifier(name), 40) for name in ranked if name not in described]:
+        described[OTHER_FRAMES] = f"-- Other tables: {listing(others, 15)}"
+    return described

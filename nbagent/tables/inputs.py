@@ -1,0 +1,34 @@
+"""What the model is told about a prompt's frames and parameters."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from nbagent.core.wording import one_line, shorten
+
+
+def _parameter_text(value: object) -> str:
+    return shorten(one_line(repr(value) if isinstance(value, str | list) else value), 200)
+
+
+def describe_inputs(
+    frames: Mapping[str, Any], params: Mapping[str, Any], prompts: Sequence[str]
+) -> dict[str, str]:
+    """`prompts` are the current one and then earlier ones, the latest first."""
+    described: dict[str, str] = {}
+    if frames:
+        from nbagent.tables.describe import describe_frames
+
+        described |= describe_frames(frames, prompts)
+    for name, value in params.items():
+        described[f"${name}"] = (
+            f"Parameter {name} is {_parameter_text(value)}. "
+            f'Write ${name} in SQL, or {{"$ref": "{name}"}} as an argument.'
+        )
+    return described
+
+
+def input_facts(frames: Mapping[str, Any], params: Mapping[str, Any]) -> list[str]:
+    """What an answer may state without a call."""
+    sizes = [f"{len(frames)}; ", *(f"{len(f)}; {len(f.columns)}" for f in frames.values())]
+    labels = [str(label) for frame in frames.values() for label in frame.columns]
+    return [*sizes, *labels, *map(_parameter_text, params.values())]

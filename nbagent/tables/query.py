@@ -1,0 +1,153 @@
+"""Reading a query: mend how it spells names, and refuse all but a SELECT over known frames."""
+
+import re
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass
+
+import sqlglot
+from sqlglot import exp
+from sqlglot.dialects.duckdb import DuckDB
+from sqlglot.errors import ParseError, SqlglotError
+from sqlglot.tokens import Token, TokenType
+
+from nbagent.core.errors import ToolError
+from nbagent.core.wording import one_line, shorten
+from nbagent.tables.names import keywords, quoted
+
+LONGEST_QUERY = 100_000
+_WRITES = (exp.DML, exp.DDL, exp.Copy, exp.Command, exp.Into, exp.Alter, exp.Drop)
+_TABLE_FUNCTIONS = {"range", "generate_series", "unnest", "explode"}
+_ONLY_SELECT = (
+    "Only one SELECT is allowed, and tables cannot be changed. "
+    "To change or add a column, write SELECT * REPLACE (… AS column) or SELECT *, … AS name."
+)
+# What comes before a name, and never before one of the keywords that may also be one.
+_BEFORE_A_NAME = {"select", "from", "join", "by", "where", "and", "or", "on", ",", "(", ".", "="}
+_AFTER_A_KEYWORD = {"by", "("}
+_STRUCTURAL = {"select", "from", "case", "not", "null", "true", "false", "all", "distinct", "with"}
+
+
+class _Tokenizer(DuckDB.Tokenizer):
+    IDENTIFIERS = ['"', "`"]  # noqa: RUF012
+
+
+@dataclass(frozen=True)
+class Edit:
+    start: int
+    end: int
+    text: str
+
+
+def edited(text: str, edits: Collection[Edit]) -> str:
+    for edit in sorted(set(edits), key=lambda edit: -edit.start):
+        text = text[: edit.start] + edit.text + text[edit.end + 1 :]
+    return text
+
+
+def rename(name: exp.Expr, new: str) -> Edit:
+    return Edit(name.meta["start"], name.meta["end"], quoted(new))
+
+
+def _tokens(text: str) -> list[Token]:
+    try:
+        return _Tokenizer(dialect="duckdb").tokenize(text)
+    except SqlglotError as error:
+        raise ToolError("The query has a quote or comment that is never closed.") from error
+
+
+def _with_names_quoted(text: str, tokens: list[Token], names: Collection[str]) -> str:
+    """Standard quotes for backticks, and quotes for a frame or column named like a keyword."""
+    clashing = ({name.lower() for name in names} & keywords()) - _STRUCTURAL
+    edits = []
+    for index, token in enumerate(tokens):
+        written = text[token.start : token.end + 1]
+        before = tokens[index - 1].text.lower().split()[-1:] if index else []
+        after = tokens[index + 1].text.lower() if index + 1 < len(tokens) else ""
+        as_a_name = _BEFORE_A_NAME.intersection(before) and after not in _AFTER_A_KEYWORD
+        if written.startswith("`") or (written.lower() in clashing and as_a_name):
+            edits.append(Edit(token.start, token.end, quoted(token.text)))
+    return edited(text, edits)
+
+
+def read_query(text: str, names: Collection[str]) -> tuple[str, exp.Expr]:
+    """The query, without its closing semicolon, and its tree. `names` are frames and columns."""
+    if len(text) > LONGEST_QUERY:
+        raise ToolError(f"The query is longer than {LONGEST_QUERY:,} characters.")
+    tokens = _tokens(text)
+    while tokens and tokens[-1].token_type is TokenType.SEMICOLON:
+        tokens.pop()
+    if not tokens:
+        raise ToolError("The query is empty. Write a SELECT.")
+    if any(token.token_type is TokenType.SEMICOLON for token in tokens) or (
+        tokens[0].token_type in _Tokenizer.COMMANDS
+    ):
+        raise ToolError(_ONLY_SELECT)
+    text = _with_names_quoted(text[: tokens[-1].end + 1], tokens, names)
+    try:
+        tree = sqlglot.parse_one(text, dialect="duckdb")
+    except ParseError as error:
+        near = error.errors[0] if error.errors else {}
+        place = shorten(one_line(f"{near.get('highlight', '')}{near.get('end_context', '')}"), 60)
+        raise ToolError(
+            f"Syntax error at: {place}. Put a name that has spaces in double quotes."
+        ) from error
+    except RecursionError as error:
+        raise ToolError("The query is nested too deeply. Split it into steps.") from error
+    if not isinstance(tree, exp.Query | exp.Pivot | exp.Values) or tree.find(*_WRITES):
+        raise ToolError(_ONLY_SELECT)
+    return text, tree
+
+
+def table_names(tree: exp.Expr) -> list[exp.Identifier]:
+    """Each place that names a table. Refuses table functions, which reach files and settings."""
+    names = []
+    for source in tree.find_all(exp.Table, exp.Lateral):
+        inner = source.this
+        if isinstance(inner, exp.Func):
+            function = inner.name if isinstance(inner, exp.Anonymous) else inner.sql_name()
+            if function.lower() in _TABLE_FUNCTIONS and not source.args.get("db"):
+                continue
+        elif isinstance(inner, exp.Query | exp.Values):
+            continue
+        elif isinstance(inner, exp.Identifier) and not source.args.get("db"):
+            names.append(inner)
+            continue
+        what = shorten(source.sql(dialect="duckdb"), 60)
+        raise ToolError(f"A query can read only the notebook's tables, not {what}.")
+    return names
+
+
+def _squashed(name: str) -> str:
+    return re.sub(r"[\W_]", "", name.lower())
+
+
+def column_renames(
+    tree: exp.Expr, columns: Mapping[str, str], tables: Collection[str]
+) -> list[tuple[exp.Identifier, str]]:
+    """References that mean a column without spelling its SQL name. `columns` maps those to labels."""
+    defined = {alias.alias.lower() for alias in tree.find_all(exp.Alias)}
+    defined |= {c.name.lower() for alias in tree.find_all(exp.TableAlias) for c in alias.columns}
+    known = defined | {name.lower() for name in (*columns, *tables)}
+    # A column that differs from another only in case answers to its exact spelling.
+    twins = {label: name for name, label in columns.items() if label not in columns}
+    renames = []
+    for reference in tree.find_all(exp.Column):
+        written = reference.this
+        if not isinstance(written, exp.Identifier) or "start" not in written.meta:
+            continue
+        if written.name in twins and written.name.lower() not in defined:
+            renames.append((written, twins[written.name]))
+        elif written.name.lower() not in known:
+            alike = [name for name in columns if _squashed(name) == _squashed(written.name)]
+            if len(alike) == 1 and _squashed(written.name):
+                renames.append((written, alike[0]))
+    return renames
+
+
+def needs_an_order(tree: exp.Expr) -> bool:
+    """Grouped rows come in an order that changes from run to run."""
+    grouped = isinstance(tree, exp.Select) and (tree.args.get("group") or tree.args.get("distinct"))
+    distinct = tree.args.get("distinct")
+    picks_rows = isinstance(distinct, exp.Distinct) and distinct.args.get("on")
+    settled = any(tree.args.get(clause) for clause in ("order", "limit", "offset", "sample"))
+    return bool(grouped and not picks_rows and not settled)
