@@ -8,17 +8,17 @@ from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from typing import Any
 
-from nbagent.core import instructions as prompts
 from nbagent.core.access import Access
 from nbagent.core.calls import Status, ToolCall, ToolResult
 from nbagent.core.conversation import Conversation, Entry, results_of
 from nbagent.core.errors import NbagentError
-from nbagent.core.events import Event, Listener, RunFinished, RunStarted
+from nbagent.core.events import Event, RunFinished, RunStarted
 from nbagent.core.frames import as_frame
+from nbagent.core.instructions import SYSTEM
 from nbagent.core.loop import Loop
 from nbagent.core.model import Model, Request, ToolSpec, Turn
 from nbagent.core.pipeline import Approver, Pipeline
-from nbagent.core.policy import Policy
+from nbagent.core.policy import Policy, strictest
 from nbagent.core.results import RunResult
 from nbagent.core.tool import Tool
 from nbagent.core.verdict import conclude
@@ -42,6 +42,7 @@ class Task:
     key: Hashable | None = None
     # Hide earlier turns that saw any other frame.
     only_these_frames: bool = False
+    anew: bool = False
 
 
 class Agent:
@@ -70,8 +71,9 @@ class Agent:
         self._model = as_model(model)
         self._tools = select([DEFAULT_PROFILE] if tools is None else tools)
         self._instructions = instructions
-        self._policy = policy or Policy()
-        self._access = access or Access()
+        # A notebook adds its own rules to these, and then all of them hold.
+        self._policies: tuple[Policy, ...] = (policy,) if policy else ()
+        self._accesses: tuple[Access, ...] = (access,) if access else ()
         self._approve = approve
         self._listeners = [on_event] if on_event else []
         self._max_steps = max_steps
@@ -131,13 +133,12 @@ class Agent:
             raise NbagentError("The prompt is empty. Say what you want in plain words.")
         if both := task.frames.keys() & task.params.keys():
             raise NbagentError(f"{min(both)} names both a frame and a parameter. Rename one.")
-        earlier = self._conversation.before(
-            task.key, task.frames if task.only_these_frames else None
-        )
+        only_frames = task.frames if task.only_these_frames else None
+        earlier = [] if task.anew else self._conversation.before(task.key, only_frames)
         topics = [task.prompt, *(e.turn.prompt for e in earlier[::-1][:_EARLIER_PROMPTS_SEARCHED])]
         turn = Turn(task.prompt, describe_inputs(task.frames, task.params, topics))
         seen = frozenset(task.frames).union(*(entry.frames_seen for entry in earlier))
-        entry = Entry(turn, seen, task.key)
+        entry = Entry(turn, seen, task.key, task.anew)
         request = self._request((*(e.turn for e in earlier), turn), task)
         facts = [self._instructions or "", *input_facts(task.frames, task.params)]
         workspace = Workspace({**task.params, **task.frames}, results_of(earlier), entry.results)
@@ -156,9 +157,10 @@ class Agent:
         return result
 
     def _request(self, turns: tuple[Turn, ...], task: Task) -> Request:
-        offered = [tool for tool in self.tools if self._policy.evaluate(tool).verdict != "deny"]
+        offered = [t for t in self.tools if strictest(self._policies, t).verdict != "deny"]
         return Request(
-            instructions=prompts.compose(self._instructions),
+            system=SYSTEM,
+            instructions=self._instructions or "",
             tools=tuple(
                 ToolSpec(tool.name, tool.description, tool.parameters, tool._traits.fence)
                 for tool in offered
@@ -172,11 +174,16 @@ class Agent:
     @contextmanager
     def _pipeline(self, workspace: Workspace) -> Iterator[Pipeline]:
         cancel = threading.Event()
-        emit: Listener = self._emit
         self._running.append(cancel)
         try:
             yield Pipeline(
-                self._tools, self._policy, self._access, self._approve, workspace, emit, cancel
+                self._tools,
+                self._policies,
+                self._accesses,
+                self._approve,
+                workspace,
+                self._emit,
+                cancel,
             )
         finally:
             self._running.remove(cancel)

@@ -1,7 +1,7 @@
 """Which files a tool's path parameters may reach."""
 
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 from nbagent.core.params import Mode
@@ -12,7 +12,7 @@ PathName = str | os.PathLike[str]
 
 def _roots(entries: PathName | Iterable[PathName]) -> tuple[str, ...]:
     every = [entries] if isinstance(entries, str | os.PathLike) else entries
-    return tuple(map(os.fspath, every))
+    return tuple(os.fspath(entry) for entry in every)
 
 
 class Access:
@@ -24,8 +24,12 @@ class Access:
         self.read, self.write = _roots(read), _roots(write)
 
 
-def refusal(access: Access, mode: Mode, path: Path) -> str | None:
-    """Why a resolved path is out of reach, or None if it is within."""
+def refusal(accesses: Sequence[Access], mode: Mode, path: Path) -> str | None:
+    """Why a resolved path is out of reach, or None if every Access allows it."""
+    return next(filter(None, (_refusal(one, mode, path) for one in accesses or [Access()])), None)
+
+
+def _refusal(access: Access, mode: Mode, path: Path) -> str | None:
     names = access.read if mode == "read" else access.write
     roots = [Path(name).expanduser().resolve() for name in names]
     inside = [path.relative_to(root) for root in roots if path.is_relative_to(root)]

@@ -17,6 +17,8 @@ class Entry:
     frames_seen: frozenset[str]
     # A later entry with the same key takes this one's place.
     key: Hashable | None = None
+    # Starts a new conversation. Those before it are kept, for when their cells run again.
+    anew: bool = False
     results: dict[str, Any] = field(default_factory=dict)
 
 
@@ -24,19 +26,23 @@ class Conversation:
     def __init__(self) -> None:
         self.entries: list[Entry] = []
 
-    def position(self, key: Hashable | None) -> int:
+    def _position(self, key: Hashable | None) -> int:
         found = (i for i, entry in enumerate(self.entries) if key is not None and entry.key == key)
         return next(found, len(self.entries))
 
     def before(self, key: Hashable | None, only_frames: Collection[str] | None) -> list[Entry]:
         """What a turn with this key may see: never its own past run, nor what came after it."""
-        earlier = self.entries[: self.position(key)]
+        earlier = self.entries[: self._position(key)]
+        earlier = earlier[max((i for i, entry in enumerate(earlier) if entry.anew), default=0) :]
         if only_frames is None:
             return earlier
         return [entry for entry in earlier if entry.frames_seen <= set(only_frames)]
 
+    def keys_after(self, key: Hashable) -> list[Hashable]:
+        return [entry.key for entry in self.entries[self._position(key) + 1 :]]
+
     def record(self, entry: Entry) -> None:
-        position = self.position(entry.key)
+        position = self._position(entry.key)
         self.entries[position : position + 1] = [entry]
         room = RESULT_BUDGET_BYTES - sum(map(estimated_bytes, entry.results.values()))
         for older in reversed(self.entries):

@@ -37,7 +37,7 @@ def has_labels(frame: pd.DataFrame) -> bool:
 
 
 def shielded(frame: pd.DataFrame) -> pd.DataFrame:
-    """A frame that code may change freely: a copy-on-write view, or a copy where pandas has none."""
+    """A frame that is safe to change: a copy-on-write view, or a copy where pandas has none."""
     pandas: Any = sys.modules["pandas"]
     on_write = not pandas.__version__.startswith("2.") or pandas.options.mode.copy_on_write is True
     view: Any = frame.copy(deep=not on_write)

@@ -11,6 +11,8 @@ from nbagent.core.results import StopReason, Usage
 from nbagent.core.saving import reminder
 from nbagent.core.summary import summarize
 
+_MOST_FAILED_STEPS_IN_A_ROW = 3
+
 
 @dataclass
 class Loop:
@@ -31,6 +33,7 @@ class Loop:
 
     def _steps(self) -> StopReason:
         pipeline, request, turn = self.pipeline, self.request, self.request.turns[-1]
+        failures = 0
         for number in range(1, self.max_steps + 1):
             pipeline.emit(StepStarted(number))
             reply = self.model._reply(request, pipeline.emit, pipeline.cancel)
@@ -46,8 +49,10 @@ class Loop:
             turn.steps.append(Step(reply.text, reply.calls, self._outputs(results)))
             if pipeline.cancel.is_set():
                 raise Cancelled
-            # A model that repeats itself will go on doing so, unless it is made to answer.
-            request = replace(request, may_call=not repeats and not pipeline.given_up)
+            failures = failures + 1 if all(r.status is not Status.OK for r in results) else 0
+            # A model that is stuck will stay so, unless it is made to answer.
+            stuck = repeats or pipeline.given_up or failures >= _MOST_FAILED_STEPS_IN_A_ROW
+            request = replace(request, may_call=not stuck)
         return "max_steps"
 
     def _outputs(self, results: list[ToolResult]) -> tuple[str, ...]:

@@ -40,10 +40,12 @@ class Turn:
 
 @dataclass(frozen=True)
 class Request:
-    instructions: str
+    system: str
     tools: tuple[ToolSpec, ...]
     turns: tuple[Turn, ...]
     max_tokens: int
+    # The user's own. They follow the lessons, nearer to the prompt, and are never trimmed.
+    instructions: str = ""
     # Names that any argument may be given as {"$ref": NAME}.
     references: tuple[str, ...] = ()
     # Worked turns, shown before the user's own where the context has room.

@@ -1,4 +1,4 @@
-"""Parameter types that carry rules, so that the pipeline resolves and guards them for every tool."""
+"""Parameter types that carry rules, which the pipeline applies for every tool."""
 
 from dataclasses import dataclass, field
 from pathlib import Path

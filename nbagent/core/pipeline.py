@@ -3,7 +3,7 @@
 import copy
 import threading
 import time
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass, field, replace
 from typing import Any
@@ -14,7 +14,7 @@ from nbagent.core.context import ToolContext, ToolTimeoutError
 from nbagent.core.errors import Cancelled, ToolError
 from nbagent.core.events import CallFinished, CallStarted, Listener
 from nbagent.core.params import Reach
-from nbagent.core.policy import Policy
+from nbagent.core.policy import Policy, strictest
 from nbagent.core.risk import WRITES
 from nbagent.core.tool import Tool
 from nbagent.core.wording import one_line, suggestion
@@ -34,8 +34,8 @@ class Pipeline:
     """Serves one run, and keeps its results in order."""
 
     tools: Mapping[str, Tool]
-    policy: Policy
-    access: Access
+    policies: Sequence[Policy]
+    accesses: Sequence[Access]
     approve: Approver | None
     workspace: Workspace
     emit: Listener
@@ -47,7 +47,7 @@ class Pipeline:
     def call(self, request: ToolCall) -> ToolResult:
         """Always records one result. Raises only a KeyboardInterrupt, after recording."""
         tool = self.tools.get(request.name)
-        permission = self.policy.evaluate(tool) if tool else None
+        permission = strictest(self.policies, tool) if tool else None
         call = ToolCall(request.name, request.args, tool=tool, permission=permission)
         self.emit(CallStarted(call))
         interrupt = value = error = started = None
@@ -107,7 +107,7 @@ class Pipeline:
             args = {name: self._dereference(value) for name, value in call.args.items()}
             arguments = tool._signature.parse(args, reach)
             for mode, path in reach.paths:
-                if reason := refusal(self.access, mode, path):
+                if reason := refusal(self.accesses, mode, path):
                     raise _RefusedError(Status.DENIED, reason)
             effect = tool._traits.effect(**arguments) if tool._traits.effect else None
         except ToolError as error:

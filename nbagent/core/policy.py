@@ -1,6 +1,6 @@
 """Which tools run, which ask first, and which never run."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
@@ -46,3 +46,8 @@ class Policy:
         if entry := _first_match(self.allow, tool):
             return Permission("allow", f"allow {entry}")
         return Permission("allow" if tool.approval == "auto" else "ask", "the tool's default")
+
+
+def strictest(policies: Sequence[Policy], tool: Tool) -> Permission:
+    permissions = [policy.evaluate(tool) for policy in policies or [Policy()]]
+    return min(permissions, key=lambda found: ("deny", "ask", "allow").index(found.verdict))

@@ -154,6 +154,8 @@ def tool(
         doc = docstring_parser.parse(inspect.getdoc(function) or "")
         docs = {entry.arg_name: entry.description or "" for entry in doc.params}
         summary = description or one_line(doc.description or "")
-        return _assemble(label, summary, function, FunctionSignature(label, function, docs), options)
+        return _assemble(
+            label, summary, function, FunctionSignature(label, function, docs), options
+        )
 
     return make if function is None else make(function)

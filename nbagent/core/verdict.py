@@ -87,9 +87,12 @@ def _ungrounded(loop: Loop, facts: Sequence[str]) -> list[str]:
         if not output.startswith("Error:")
     ]
     values = [call.value for call in loop.pipeline.results]
+    texts += [str(len(value)) for value in values if is_frame(value) and value.size != 1]
     described = [*texts, *turns[-1].inputs.values()]
     findings = (
         (grounding.unsupported_numbers(loop.text, texts, values), "no tool result or prompt has"),
         (grounding.unsupported_names(loop.text, described, values), "the data does not have"),
     )
-    return [f"The answer gives {listing(found)}, which {lack}." for found, lack in findings if found]
+    return [
+        f"The answer gives {listing(found)}, which {lack}." for found, lack in findings if found
+    ]

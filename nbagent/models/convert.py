@@ -86,7 +86,9 @@ def _pre_tokenizer(tokenizer: Mapping[str, Any]) -> str:
         return "smollm"
     if kinds == ["Split", "ByteLevel"] and r"\p{N}{1,3}" in steps[0]["pattern"].get("Regex", ""):
         return "smaug-bpe"
-    raise NbagentError("This model cannot be converted: its tokenizer is unknown. Use a GGUF of it.")
+    raise NbagentError(
+        "This model cannot be converted: its tokenizer is unknown. Use a GGUF of it."
+    )
 
 
 def _add_tokenizer(

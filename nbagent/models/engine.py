@@ -9,13 +9,13 @@ from nbagent.core.events import CallDelta, Listener, Progress, TextDelta
 from nbagent.core.model import Reply, Request
 from nbagent.core.results import Usage
 from nbagent.models import history
-from nbagent.models.runtime import Runtime
+from nbagent.models.runtime import Runtime, shared_length
 from nbagent.models.sampling import Sampler
 from nbagent.models.vocabulary import Vocabulary
 from nbagent.models.wire import choose_wire
 from nbagent.models.wire.base import Markup, Message
 
-_MOST_FOR_THE_PREFIX = 0.6
+_MOST_FOR_THE_PREFIX = 0.7
 
 
 class Engine:
@@ -26,7 +26,8 @@ class Engine:
             runtime.architecture, runtime.chat_template, words.specials, words.bos, words.eos
         )
 
-    def prompt_tokens(self, request: Request) -> list[int]:
+    def prompt_tokens(self, request: Request) -> tuple[list[int], int]:
+        """The prompt, and how many of its tokens are the same in every conversation."""
         lessons = history.as_messages(request.lessons)
 
         def encode(messages: list[Message]) -> list[int]:
@@ -36,17 +37,18 @@ class Engine:
         limit = context - min(request.max_tokens, context // 4)
         if len(encode([])) > limit * _MOST_FOR_THE_PREFIX:
             lessons = []
-        return encode(history.fit(request.turns, limit, lambda messages: len(encode(messages))))
+        prompt = encode(history.fit(request, limit, lambda messages: len(encode(messages))))
+        return prompt, shared_length(prompt, encode([])) if lessons else 0
 
     def reply(self, request: Request, emit: Listener, stop: Callable[[], bool]) -> Reply:
         runtime, words, wire = self.runtime, self.vocabulary, self.wire
-        prompt = self.prompt_tokens(request)
+        prompt, stable = self.prompt_tokens(request)
         detours = {
             words.encode([start])[0]: words.encode([Markup(opener)])
             for start, opener in wire.bare_starts(request).items()
         }
         sampler = Sampler(words.for_grammars, wire.grammar(request), words.endings, detours)
-        reused = runtime.read_prompt(prompt, emit, stop)
+        reused = runtime.read_prompt(prompt, stable, emit, stop)
         emit(Progress("Writing"))
 
         budget = min(request.max_tokens, runtime.plan.context - len(prompt))

@@ -4,29 +4,32 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 
 from nbagent.core.errors import NbagentError
-from nbagent.core.model import Turn
+from nbagent.core.model import Request, Turn
 from nbagent.core.wording import shorten
 from nbagent.models.wire.base import Message, UserMessage
 
 _LEAST_OUTPUT_KEPT = 120
 
 
-def as_messages(turns: Sequence[Turn]) -> list[Message]:
+def as_messages(turns: Sequence[Turn], instructions: str = "") -> list[Message]:
     """An input is described when it is new or has changed, so nothing before it ever changes."""
     messages: list[Message] = []
     described: dict[str, str] = {}
     for turn in turns:
         news = [text for name, text in turn.inputs.items() if described.get(name) != text]
         described.update(turn.inputs)
+        if instructions and not messages:
+            news.append(f"Always follow these instructions:\n{instructions}")
         messages += [UserMessage("\n\n".join([*news, turn.prompt])), *turn.steps]
     return messages
 
 
-def fit(turns: Sequence[Turn], limit: int, count: Callable[[list[Message]], int]) -> list[Message]:
-    """As much of the conversation's end as fits. `count` includes the instructions, which stay."""
+def fit(request: Request, limit: int, count: Callable[[list[Message]], int]) -> list[Message]:
+    """As much of the conversation's end as fits. `count` measures the whole prompt."""
+    turns, instructions = request.turns, request.instructions
 
     def fits(kept: Sequence[Turn]) -> bool:
-        return count(as_messages(kept)) <= limit
+        return count(as_messages(kept, instructions)) <= limit
 
     # Each cut makes the model read the rest again. So cut deep and seldom: whenever the
     # conversation outgrew the context, half of its turns went. The same turns give the same cuts.
@@ -36,7 +39,7 @@ def fit(turns: Sequence[Turn], limit: int, count: Callable[[list[Message]], int]
             while end - start > 1 and not fits(turns[start:end]):
                 start += (end - start) // 2
     if fits(turns[start:]):
-        return as_messages(turns[start:])
+        return as_messages(turns[start:], instructions)
 
     turn = turns[-1]
     steps = [
@@ -53,9 +56,10 @@ def fit(turns: Sequence[Turn], limit: int, count: Callable[[list[Message]], int]
             inputs = {**turn.inputs, longest: "\n".join(lines[: len(lines) // 2])}
             turn = replace(turn, inputs={name: text for name, text in inputs.items() if text})
         else:
+            size = count(as_messages([turn], instructions))
             raise NbagentError(
-                f"The prompt, instructions and tools take {count(as_messages([turn])):,} tokens, "
+                f"The prompt, instructions and tools take {size:,} tokens, "
                 f"and the model has room for {limit:,}. Shorten them, put pasted data in a "
                 "DataFrame, or raise NBAGENT_CONTEXT."
             )
-    return as_messages([turn])
+    return as_messages([turn], instructions)

@@ -105,7 +105,7 @@ def download(file: HubFile, folder: Path, emit: Listener) -> Path:
 
         class Bar(tqdm):
             def __init__(self, **options: Any) -> None:
-                super().__init__(**options | {"disable": True})
+                super().__init__(**options | {"disable": True})  # type: ignore[no-untyped-call]
 
             def update(self, n: float | None = 1) -> None:
                 emit(Progress(label, (stream.tell() + (n or 0)) / file.size))

@@ -22,7 +22,7 @@ def _on_log(level: int, text: bytes, data: object) -> None:
 
 
 class NativeLog:
-    """Collects what llama.cpp logs inside a `with` block, which is the only word of why it failed."""
+    """Collects llama.cpp's log inside a `with` block: the only word of why a call failed."""
 
     current: "NativeLog | None" = None
 

@@ -53,6 +53,7 @@ KNOWN = {
 # None stands for the default, which depends on the hardware and on what the hub allows.
 Source = HubModel | Path | None
 
+_UNNAMED_FILE = "default.gguf"
 _HUB_NAME = re.compile(r"hf:(\w[\w.-]*/\w[\w.-]*)(?:/(.+\.gguf))?", re.IGNORECASE)
 
 
@@ -76,11 +77,25 @@ def resolve(name: str | os.PathLike[str] | None) -> Source:
     raise NbagentError(f"Unknown model {text}. {suggestion(text, KNOWN)}")
 
 
+def cache_folder() -> Path:
+    return Path(os.environ.get("NBAGENT_CACHE") or user_cache_path("nbagent")).expanduser()
+
+
 def models_folder() -> Path:
-    return Path(os.environ.get("NBAGENT_CACHE") or user_cache_path("nbagent")) / "models"
+    return cache_folder() / "models"
 
 
 def stored_path(model: HubModel) -> Path:
     """Where the finished GGUF of this model is kept, whether downloaded or converted."""
-    name = (model.file or "default.gguf").replace("/", "--").replace("\\", "--")
+    name = (model.file or _UNNAMED_FILE).replace("/", "--").replace("\\", "--")
     return models_folder() / model.repo.replace("/", "--") / name
+
+
+def others_on_disk() -> list[HubModel]:
+    """Models that were fetched as hf:ORG/REPO[/FILE]."""
+    known, found = set(map(stored_path, KNOWN.values())), []
+    for path in sorted(set(models_folder().glob("*/*.gguf")) - known):
+        repo = path.parent.name.replace("--", "/", 1)
+        file = None if path.name == _UNNAMED_FILE else path.name.replace("--", "/")
+        found.append(HubModel("/".join(filter(None, (f"hf:{repo}", file))), repo, file))
+    return found

@@ -14,11 +14,16 @@ from nbagent.core.events import Listener, Progress
 from nbagent.core.resources import available_memory, usable_cores
 from nbagent.models import hardware
 from nbagent.models.native import NativeLog, free_gpu_bytes, llama_cpp
+from nbagent.models.prefix_store import PrefixStore
 
 # On a CPU, larger batches are no faster, and take more memory.
 _CPU_BATCH = 128
 _GPU_BATCH = 512
 _ABORTED = 2
+
+
+def shared_length(first: Sequence[int], second: Sequence[int]) -> int:
+    return [*(a == b for a, b in zip(first, second, strict=False)), False].index(False)
 
 
 def _open(path: Path, options: Any) -> Any:
@@ -92,31 +97,67 @@ class Runtime:
         self._memory = llama_cpp.llama_get_memory(self._context)
         self._width = llama_cpp.llama_vocab_n_tokens(llama_cpp.llama_model_get_vocab(self.model))
         self._held: list[int] = []
+        file = (path.resolve(), shape.file_bytes, path.stat().st_mtime_ns)
+        self._prefixes = PrefixStore(repr((file, self.plan, llama_cpp.__version__)))
 
-    def read_prompt(self, tokens: list[int], emit: Listener, stop: Callable[[], bool]) -> int:
-        """Bring the cache to these tokens, and return how many of them it held already."""
+    def read_prompt(
+        self, tokens: list[int], stable: int, emit: Listener, stop: Callable[[], bool]
+    ) -> int:
+        """Bring the cache to these tokens, and return how many needed no evaluating.
+
+        The first `stable` of them are worth keeping on disk.
+        """
+        prefix = tokens[:stable]
+        restored = self._held[:stable] == prefix or self._restore(prefix)
         # The last token is always evaluated, for its logits.
-        reused = len(os.path.commonprefix([self._held, tokens[:-1]]))  # type: ignore[list-item]
+        reused = shared_length(self._held, tokens[:-1])
         if not llama_cpp.llama_memory_seq_rm(self._memory, 0, reused, -1):
             llama_cpp.llama_memory_clear(self._memory, True)  # a recurrent model cannot go back
             reused = 0
         del self._held[reused:]
+        if not restored:
+            self._read(prefix, "Preparing the model for its tools, once", emit, stop)
+            self._prefixes.keep(prefix, self._save)
+        self._read(tokens, "Reading the prompt", emit, stop)
+        return reused
+
+    def _read(
+        self, tokens: list[int], label: str, emit: Listener, stop: Callable[[], bool]
+    ) -> None:
         # A batch takes seconds on a CPU. The callback costs too much to leave on for single tokens.
         abort = llama_cpp.ggml_abort_callback(lambda data: stop())
         llama_cpp.llama_set_abort_callback(self._context, abort, None)
+        first = len(self._held)
         try:
-            for start in range(reused, len(tokens), self._batch):
+            for start in range(first, len(tokens), self._batch):
                 if stop():
                     raise Cancelled
-                emit(Progress("Reading the prompt", (start - reused) / (len(tokens) - reused)))
+                emit(Progress(label, (start - first) / (len(tokens) - first) or None))
                 self.feed(tokens[start : start + self._batch])
         finally:
             llama_cpp.llama_set_abort_callback(self._context, llama_cpp.ggml_abort_callback(), None)
-        return reused
+
+    def _save(self, path: Path) -> bool:
+        held = (llama_cpp.llama_token * len(self._held))(*self._held)
+        save = llama_cpp.llama_state_seq_save_file
+        return bool(save(self._context, os.fsencode(path), 0, held, len(held)))
+
+    def _restore(self, prefix: list[int]) -> bool:
+        if not (path := self._prefixes.find(prefix)):
+            return False
+        llama_cpp.llama_memory_clear(self._memory, False)
+        found, count = (llama_cpp.llama_token * len(prefix))(), ctypes.c_size_t()
+        loaded = llama_cpp.llama_state_seq_load_file(
+            self._context, os.fsencode(path), 0, found, len(found), ctypes.byref(count)
+        )
+        self._held = list(prefix) if loaded and list(found) == prefix else []
+        return bool(self._held)
 
     def feed(self, tokens: Sequence[int]) -> None:
         array = (llama_cpp.llama_token * len(tokens))(*tokens)
-        code = llama_cpp.llama_decode(self._context, llama_cpp.llama_batch_get_one(array, len(array)))
+        code = llama_cpp.llama_decode(
+            self._context, llama_cpp.llama_batch_get_one(array, len(array))
+        )
         if code == _ABORTED:
             raise Cancelled
         if code:

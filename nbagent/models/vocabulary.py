@@ -3,6 +3,7 @@
 import ctypes
 import re
 from collections.abc import Iterable
+from itertools import pairwise
 from typing import Any
 
 from llguidance.llamacpp import lltokenizer_from_vocab
@@ -55,7 +56,7 @@ class Vocabulary:
         # llama.cpp finds tokens like <tool_call> even with special tokens off, so cut through them.
         cuts = [0, *(match.start() + 1 for match in self._special.finditer(text)), len(text)]
         tokens: list[int] = []
-        for start, end in zip(cuts, cuts[1:], strict=False):
+        for start, end in pairwise(cuts):
             data = text[start:end].encode(errors="replace")
             buffer = (llama_cpp.llama_token * (len(data) + 8))()
             count = llama_cpp.llama_tokenize(

@@ -77,7 +77,9 @@ def _load(source: HubModel | Path, send: Send) -> "Engine":
         name, path = source.id, fetch(source, send)
     engine = Engine(name, path, send)
     runtime = engine.runtime
-    advice = None if library.llama_supports_gpu_offload() else unused_gpu_advice(library.__version__)
+    advice = (
+        None if library.llama_supports_gpu_offload() else unused_gpu_advice(library.__version__)
+    )
     plan = runtime.plan
     send(Loaded(name, plan.context, runtime.threads, plan.gpu_layers, runtime.layers, advice))
     return engine

@@ -39,7 +39,7 @@ def _index_levels(frame: pd.DataFrame) -> list[tuple[str, int]]:
     levels = []
     for level, name in enumerate(frame.index.names):
         # set_index(drop=False) leaves the same data twice.
-        twin = name is not None and frame.columns.tolist().count(name) == 1
+        twin = name is not None and sum(label == name for label in frame.columns) == 1
         if not (twin and frame.index.get_level_values(level).equals(pd.Index(frame[name]))):
             levels.append(("index" if name is None else _label_text(name), -level - 1))
     return levels
@@ -77,7 +77,7 @@ def scannable(values: pd.Series[Any]) -> pd.Series[Any]:
     """The same values in a type that DuckDB reads. Most columns pass through uncopied."""
     dtype = values.dtype
     if isinstance(dtype, pd.SparseDtype):
-        return scannable(values.sparse.to_dense())
+        return scannable(pd.Series(values.to_numpy()))
     if isinstance(dtype, pd.CategoricalDtype):
         categories = dtype.categories
         if isinstance(categories, pd.IntervalIndex | pd.PeriodIndex):

@@ -68,7 +68,9 @@ def write_csv(frame: pd.DataFrame, path: Path, context: ToolContext) -> None:
     with _replacing(path, context) as stream:
         for start in range(0, max(len(frame), 1), rows):
             context.check()
-            chunk = {i: guard.column(part.iloc[start : start + rows]) for i, part in enumerate(data)}
+            chunk = {
+                i: guard.column(part.iloc[start : start + rows]) for i, part in enumerate(data)
+            }
             pd.DataFrame(chunk).to_csv(stream, index=False, header=header if start == 0 else False)
     if guard.count:
         context.warnings.append(

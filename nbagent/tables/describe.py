@@ -11,6 +11,7 @@ import pandas as pd
 from nbagent.core.wording import listing, one_line, plural, shorten
 from nbagent.tables.columns import Column, columns_of, scannable
 from nbagent.tables.names import identifier, literal
+from nbagent.tables.text_numbers import is_plain_number
 
 CHARACTER_BUDGET = 4500
 _MOST_COLUMNS = 40
@@ -18,7 +19,8 @@ _LEAST_ROOM = 300
 _SAMPLE_ROWS = 20_000
 _MOST_VALUES = 8
 _EXAMPLE_VALUES = 2
-_NUMBER_AS_TEXT = re.compile(r"[$€£¥]?\s*-?[$€£¥]?(?!0\d)\d[\d,]*(\.\d+)?\s*[%€]?")
+_MOST_FRAMES_JOINED = 20
+_KEY_NAME = re.compile(r"(?i:[ _](?:id|key|code|no))$|[a-z]I[dD]$")
 _KINDS = {"b": "BOOLEAN", "i": "BIGINT", "u": "BIGINT", "f": "DOUBLE", "m": "INTERVAL"}
 _OBJECT_KINDS = {
     "boolean": "BOOLEAN",
@@ -35,7 +37,9 @@ OTHER_FRAMES = "(other tables)"
 
 def _words(text: str) -> set[str]:
     spaced = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", text).lower()
-    return {re.sub(r"(?<=...)(?:ies|ed|ing|e?s|e|y)$", "", w) for w in re.findall(r"[^\W_]+", spaced)}
+    return {
+        re.sub(r"(?<=...)(?:ies|ed|ing|e?s|e|y)$", "", w) for w in re.findall(r"[^\W_]+", spaced)
+    }
 
 
 class _Relevance:
@@ -78,14 +82,17 @@ def _sample(values: pd.Series[Any]) -> pd.Series[Any]:
 def _text_facts(sample: pd.Series[Any], whole: bool) -> str:
     counts = sample.astype(str).value_counts()
     # By frequency and then by spelling, so that the columns' lists do not line up as rows.
-    common = [str(value) for value in counts.sort_index().sort_values(ascending=False, kind="stable").index[:50]]
+    common = [
+        str(value)
+        for value in counts.sort_index().sort_values(ascending=False, kind="stable").index[:50]
+    ]
     if not common:
         return ""
     few = len(counts) <= _MOST_VALUES
     chosen = sorted(common) if few else common[:_EXAMPLE_VALUES]
     # Spaces stay as they are stored: a value has to be matched exactly.
     shown = ", ".join(literal(shorten(re.sub(r"[^\S ]", " ", value), 40)) for value in chosen)
-    if all(_NUMBER_AS_TEXT.fullmatch(value.strip()) for value in common):
+    if all(map(is_plain_number, common)):
         return f"numbers stored as text, like {shown}"
     return shown if few and whole else f"like {shown}"
 
@@ -104,18 +111,43 @@ def _type_and_facts(values: pd.Series[Any]) -> tuple[str, str]:
     return (kind, "") if kind else ("VARCHAR", _text_facts(sample, len(values) <= _SAMPLE_ROWS))
 
 
-def _line(column: Column) -> str:
+def _keys(columns: Mapping[str, list[Column]]) -> dict[str, str]:
+    """Each column name that identifies the rows of exactly one frame, and that frame."""
+    owners: dict[str, list[str]] = {}
+    for name, own in columns.items():
+        for column in own[:_MOST_COLUMNS]:
+            if (
+                _KEY_NAME.search(column.name)
+                and column.values.head(_SAMPLE_ROWS).astype(str).is_unique
+            ):
+                owners.setdefault(column.name, []).append(name)
+    return {key: names[0] for key, names in owners.items() if len(names) == 1}
+
+
+def _line(column: Column, joins: str | None) -> str:
     kind, facts = _type_and_facts(column.values)
     renamed = f"the other {one_line(column.label)}" if column.name != column.label else ""
-    comment = "; ".join(part for part in (_meaning(column), renamed, facts) if part)
+    comment = "; ".join(
+        part
+        for part in (_meaning(column), renamed, joins and f"joins {identifier(joins)}", facts)
+        if part
+    )
     return f"  {identifier(shorten(column.name, 100))} {kind},{f' -- {comment}' if comment else ''}"
 
 
-def _statement(name: str, rows: int, columns: list[Column], score: _Relevance, room: int) -> str:
+def _statement(
+    name: str,
+    rows: int,
+    columns: list[Column],
+    score: _Relevance,
+    keys: Mapping[str, str],
+    room: int,
+) -> str:
     lines: dict[str, str] = {}
     ranked = sorted(columns, key=lambda column: -score(_searched_text(column)))
     for column in ranked[:_MOST_COLUMNS]:
-        line = _line(column)
+        owner = keys.get(column.name)
+        line = _line(column, None if owner == name else owner)
         room -= len(line) + 1
         if room < 0:
             break
@@ -134,13 +166,14 @@ def describe_frames(frames: Mapping[str, pd.DataFrame], prompts: Sequence[str]) 
     scores = {n: 2 * score(n) + max(map(score, texts[n]), default=0) for n in sorted(frames)}
     ranked = sorted(scores, key=lambda name: -scores[name])
 
+    keys = _keys({name: columns[name] for name in ranked[:_MOST_FRAMES_JOINED]})
     described, room = {}, CHARACTER_BUDGET
     for rank, name in enumerate(ranked):
         if room < _LEAST_ROOM:
             break
         # One wide table must leave room for those that it may be joined to.
         share = room if rank == len(ranked) - 1 else max(room * 3 // 5, _LEAST_ROOM)
-        described[name] = _statement(name, len(frames[name]), columns[name], score, share)
+        described[name] = _statement(name, len(frames[name]), columns[name], score, keys, share)
         room -= len(described[name])
     described = dict(sorted(described.items()))
     if others := [shorten(identifier(name), 40) for name in ranked if name not in described]:

@@ -57,7 +57,7 @@ def _series(array: Any, source: Column | None, zone: tzinfo | None, exact: bool)
         return pd.Series(array.to_pylist(maps_as_pydicts="lossy"), dtype=object)
     if pa.types.is_timestamp(kind) and kind.tz:
         instants: pd.Series[Any] = array.cast(pa.timestamp(kind.unit, "UTC")).to_pandas()
-        return instants.dt.tz_convert((source and zone_of(source)) or zone or kind.tz)
+        return pd.Series(instants.dt.tz_convert((source and zone_of(source)) or zone or kind.tz))
     if pa.types.is_dictionary(kind):
         ordered = bool(source and getattr(source.values.dtype, "ordered", False))
         array = array.cast(pa.dictionary(pa.int32(), kind.value_type, ordered))

@@ -29,6 +29,6 @@ def describe_inputs(
 
 def input_facts(frames: Mapping[str, Any], params: Mapping[str, Any]) -> list[str]:
     """What an answer may state without a call."""
-    sizes = [f"{len(frames)}; ", *(f"{len(f)}; {len(f.columns)}" for f in frames.values())]
+    sizes = [f"{len(frame)}; {len(frame.columns)}" for frame in frames.values()]
     labels = [str(label) for frame in frames.values() for label in frame.columns]
     return [*sizes, *labels, *map(_parameter_text, params.values())]

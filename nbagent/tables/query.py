@@ -8,7 +8,7 @@ import sqlglot
 from sqlglot import exp
 from sqlglot.dialects.duckdb import DuckDB
 from sqlglot.errors import ParseError, SqlglotError
-from sqlglot.tokens import Token, TokenType
+from sqlglot.tokenizer_core import Token, TokenType
 
 from nbagent.core.errors import ToolError
 from nbagent.core.wording import one_line, shorten
@@ -124,7 +124,7 @@ def _squashed(name: str) -> str:
 def column_renames(
     tree: exp.Expr, columns: Mapping[str, str], tables: Collection[str]
 ) -> list[tuple[exp.Identifier, str]]:
-    """References that mean a column without spelling its SQL name. `columns` maps those to labels."""
+    """References that misspell a column's SQL name. `columns` maps those names to labels."""
     defined = {alias.alias.lower() for alias in tree.find_all(exp.Alias)}
     defined |= {c.name.lower() for alias in tree.find_all(exp.TableAlias) for c in alias.columns}
     known = defined | {name.lower() for name in (*columns, *tables)}

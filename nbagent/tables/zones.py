@@ -17,7 +17,7 @@ _SAME_IN_EVERY_ZONE = (exp.Min, exp.Max, exp.Count, exp.Connector)
 def zone_of(column: Column) -> tzinfo | None:
     values = column.values
     if values.dtype.kind == "M":
-        return values.dt.tz
+        return getattr(values.dt, "tz", None)
     if values.dtype == object and len(values):
         return getattr(values.iloc[int(values.notna().argmax())], "tzinfo", None)
     return None

@@ -105,7 +105,13 @@ def evaluate(expression: str) -> int | float:
         raise ToolError("The result is too large: the limit is 1e308.") from error
     except (ArithmeticError, ValueError) as error:
         raise ToolError(f"{expression} has no real value.") from error
-    except (SyntaxError, TypeError, IndexError, RecursionError, simpleeval.InvalidExpression) as error:
+    except (
+        SyntaxError,
+        TypeError,
+        IndexError,
+        RecursionError,
+        simpleeval.InvalidExpression,
+    ) as error:
         raise ToolError(
             f"Cannot read the expression. Use numbers, + - * / ^ % and {', '.join(_FUNCTIONS)}. "
             "For the columns of a table, use sql."

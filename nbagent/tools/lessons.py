@@ -9,14 +9,17 @@ _TABLES = {
     "drivers": """\
 CREATE TABLE drivers ( -- 90 rows
   driver_id BIGINT,
+  driver VARCHAR, -- like 'Ada', 'Bo'
   vehicle VARCHAR, -- 'car', 'van'
   bonus VARCHAR, -- numbers stored as text, like '€1,200'
 );""",
     "trips": """\
 CREATE TABLE trips ( -- 800 rows
-  driver_id BIGINT,
-  city VARCHAR,
-  started TIMESTAMP,
+  trip_id BIGINT,
+  driver_id BIGINT, -- joins drivers
+  city VARCHAR, -- 'Gent', 'Lyon'
+  started TIMESTAMP, -- 2019-01-01 to 2019-12-31
+  miles BIGINT,
   "Fare Paid" DOUBLE,
   tip DOUBLE,
 );""",
@@ -27,61 +30,76 @@ def _query(text: str, *output: str) -> Step:
     return Step("", (ToolCall("sql", {"query": text}),), output)
 
 
-def _sql_lesson(prompt: str, text: str) -> Turn:
-    return Turn(prompt, _TABLES, [_query(text)])
+_QUERIES = {
+    "median miles and spread of fares on Sundays and Mondays": (
+        'SELECT MEDIAN(miles), STDDEV("Fare Paid") FROM trips '
+        "WHERE DAYNAME(started) IN ('Sunday', 'Monday')"
+    ),
+    "are tips related to miles?": "SELECT CORR(tip, miles) AS correlation FROM trips",
+    "average waiting time by city": "no column holds waiting time.",
+    "monthly miles of vans": (
+        "SELECT DATE_TRUNC('month', started) AS month, SUM(miles) AS miles FROM trips "
+        "JOIN drivers USING (driver_id) WHERE vehicle = 'van' GROUP BY month ORDER BY month"
+    ),
+    "drivers without a trip": "SELECT * FROM drivers ANTI JOIN trips USING (driver_id)",
+    "tips in May 2019": (
+        "SELECT SUM(tip) AS tips FROM trips WHERE YEAR(started) = 2019 AND MONTH(started) = 5"
+    ),
+    "the city with the fewest miles": (
+        "SELECT city, SUM(miles) AS miles FROM trips GROUP BY city ORDER BY miles ASC LIMIT 1"
+    ),
+    "the top earning driver in each city": (
+        'SELECT DISTINCT ON (city) city, driver_id, SUM("Fare Paid") AS fares FROM trips '
+        "GROUP BY city, driver_id ORDER BY city, fares DESC"
+    ),
+    "percent of miles for each city": (
+        "SELECT city, 100 * SUM(miles) / (SELECT SUM(miles) FROM trips) AS percent "
+        "FROM trips GROUP BY city"
+    ),
+    "how tall are the drivers?": "no column holds height.",
+    "add fare per mile to trips": 'SELECT *, "Fare Paid" / miles AS fare_per_mile FROM trips',
+    "tidy vehicle in drivers: capitals, no padding": (
+        "SELECT * REPLACE (UPPER(TRIM(vehicle)) AS vehicle) FROM drivers"
+    ),
+    "keep one trip for each driver, the latest": (
+        "SELECT DISTINCT ON (driver_id) * FROM trips ORDER BY driver_id, started DESC"
+    ),
+    "cross-tab of trips, cities down and drivers across": (
+        "PIVOT trips ON driver_id USING COUNT(*) GROUP BY city"
+    ),
+    "melt miles and tip into long form": "UNPIVOT trips ON miles, tip INTO NAME item VALUE amount",
+    "average bonus": (
+        "SELECT AVG(regexp_replace(bonus, '[^0-9.-]', '', 'g')::DOUBLE) AS bonus FROM drivers"
+    ),
+}
 
+_BY_CITY = 'SELECT city, SUM("Fare Paid") AS fares FROM trips {}GROUP BY city'
+_WHOLE_TURNS = {
+    "how many trips have no tip recorded?": [
+        _query("SELECT COUNT(*) AS trips FROM trips WHERE tip IS NULL", "result_a:\ntrips\n52"),
+        Step("52 trips have no tip recorded."),
+    ],
+    "fares by city": [
+        _query(_BY_CITY.format(""), "result_b:\ncity,fares\nGent,910.5\nLyon,72.0"),
+        Step("Here are the fares by city."),
+    ],
+    "same for long trips, over 9 miles, and store it in long.csv": [
+        _query(_BY_CITY.format("WHERE miles > 9 "), "result_c:\ncity,fares\nGent,64.0"),
+        Step(
+            "",
+            (ToolCall("write_table", {"frame": "result_c", "path": "long.csv"}),),
+            ("Wrote 1 row to long.csv.",),
+        ),
+        Step("Saved to long.csv."),
+    ],
+}
 
-_BY_CITY = 'SELECT city, sum("Fare Paid") AS fares FROM trips {}GROUP BY city'
 _LESSONS = (
-    _sql_lesson(
-        "how many trips have no tip recorded?", "SELECT count(*) AS trips FROM trips WHERE tip IS NULL"
+    *(
+        Turn(prompt, _TABLES, [_query(text) if text[0].isupper() else Step(f"{DECLINE} {text}")])
+        for prompt, text in _QUERIES.items()
     ),
-    _sql_lesson(
-        "median and spread of Sunday fares",
-        'SELECT median("Fare Paid") AS median, stddev("Fare Paid") AS spread '
-        "FROM trips WHERE dayname(started) = 'Sunday'",
-    ),
-    Turn("average waiting time by city", _TABLES, [Step(f"{DECLINE} no column holds waiting time.")]),
-    _sql_lesson(
-        "monthly tips of vans",
-        "SELECT date_trunc('month', started) AS month, sum(tip) AS tips FROM trips "
-        "JOIN drivers USING (driver_id) WHERE vehicle = 'van' GROUP BY month ORDER BY month",
-    ),
-    _sql_lesson(
-        "set negative tips to zero", "SELECT * REPLACE (greatest(tip, 0) AS tip) FROM trips"
-    ),
-    _sql_lesson(
-        "the latest trip of each driver",
-        "SELECT DISTINCT ON (driver_id) * FROM trips ORDER BY driver_id, started DESC",
-    ),
-    _sql_lesson(
-        "average bonus",
-        "SELECT avg(regexp_replace(bonus, '[^0-9.-]', '', 'g')::DOUBLE) AS bonus FROM drivers",
-    ),
-    Turn(
-        "fares by city",
-        _TABLES,
-        [
-            _query(_BY_CITY.format(""), "result_0 has 2 rows:\ncity,fares\nGent,910.5\nLyon,72.0"),
-            Step("Here are the fares by city."),
-        ],
-    ),
-    Turn(
-        "same with a tip only, saved to tipped.csv",
-        _TABLES,
-        [
-            _query(
-                _BY_CITY.format("WHERE tip > 0 "),
-                "result_00 has 1 row:\ncity,fares\nGent,64.0",
-            ),
-            Step(
-                "",
-                (ToolCall("write_table", {"frame": "result_00", "path": "tipped.csv"}),),
-                ("Wrote 1 row to tipped.csv.",),
-            ),
-            Step("Saved to tipped.csv."),
-        ],
-    ),
+    *(Turn(prompt, _TABLES, steps) for prompt, steps in _WHOLE_TURNS.items()),
 )
 
 

@@ -44,7 +44,9 @@ def statistics(
     present = given.dropna()
     if not len(present):
         raise ToolError("There are no numbers to summarise.")
-    numbers = pd.to_numeric(present.astype(object) if given.dtype.kind == "O" else present, errors="coerce")
+    numbers = pd.to_numeric(
+        present.astype(object) if given.dtype.kind == "O" else present, errors="coerce"
+    )
     if others := len(present) if given.dtype.kind in "Mmc" else int(numbers.isna().sum()):
         raise ToolError(f"{column} has {plural(others, 'value')} that is no number. Use sql.")
     spread = numbers.astype(float)

@@ -23,7 +23,8 @@ def make_frames():
         {
             "stay_id": np.arange(5001, 5001 + count),
             "guest_id": rng.integers(1, 34, count),
-            "arrival": pd.Timestamp("2023-01-01") + pd.to_timedelta(rng.integers(0, 365, count), "D"),
+            "arrival": pd.Timestamp("2023-01-01")
+            + pd.to_timedelta(rng.integers(0, 365, count), "D"),
             "hotel": rng.choice(["Alpine", "Harbour", "Park"], count),
             "room": rng.choice(["Single", "Double", "Suite", "Loft"], count),
             "nights": rng.integers(1, 12, count),
@@ -69,9 +70,9 @@ def make_cases(stays, guests, bills):
         (["how many stays are unrated?"], [stays.rating.isna().sum()]),
         (["amount due in June 2023"], [due[stays.arrival.dt.month == 6].sum()]),
         (["stays per quarter"], stays.arrival.dt.quarter.value_counts()),
-        (["how many arrivals fell on a Friday or Saturday?"], [stays.arrival.dt.dayofweek.isin([4, 5]).sum()]),
+        (["how many arrivals fell on a Friday or Saturday?"], [stays.arrival.dt.day_of_week.isin([4, 5]).sum()]),
         (["nights by guest tier"], joined.groupby("tier").nights.sum()),
-        (["which guests have no stay?"], guests.surname[~guests.guest_id.isin(stays.guest_id)]),
+        (["which guests have no stay?"], guests.guest_id[~guests.guest_id.isin(stays.guest_id)]),
         (["how many stays were by guests from SE?"], [(joined.home == "SE").sum()]),
         (["give stays a nightly column, amount due over nights"], due / stays.nights),
         (["percentage of all nights for each room type"], stays.groupby("room").nights.sum() / stays.nights.sum() * 100),

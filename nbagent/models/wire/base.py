@@ -37,7 +37,9 @@ def _only_parameter(tool: ToolSpec) -> str:
 def tool_listing(tools: Sequence[ToolSpec]) -> str:
     fenced = [f"{t.description} Write it in a {FENCE}{t.fence} block.\n" for t in tools if t.fence]
     lines = [
-        dumps({"name": t.name, "description": t.description, "parameters": for_reading(t.parameters)})
+        dumps(
+            {"name": t.name, "description": t.description, "parameters": for_reading(t.parameters)}
+        )
         for t in tools
         if not t.fence
     ]

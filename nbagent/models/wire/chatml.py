@@ -38,9 +38,9 @@ class ChatML(Wire):
 
     def _system(self, request: Request) -> list[str]:
         if not request.tools:
-            return [request.instructions]
+            return [request.system]
         return [
-            f"{request.instructions}\n\n{tool_listing(request.tools)}\n\n",
+            f"{request.system}\n\n{tool_listing(request.tools)}\n\n",
             Markup(
                 "To call a function, write:\n<tool_call>\n"
                 '{"name": <function-name>, "arguments": <args-json-object>}\n</tool_call>'
@@ -62,7 +62,9 @@ class ChatML(Wire):
         choices, rules = [], []
         for index, tool in enumerate(request.tools):
             choices.append(f"{json.dumps(dumps(tool.name) + _MIDDLE)} arguments_{index}")
-            rules.append(f"arguments_{index}: {arguments_rule(tool.parameters, request.references)}")
+            rules.append(
+                f"arguments_{index}: {arguments_rule(tool.parameters, request.references)}"
+            )
         tail = f"{json.dumps(_TAIL)} {self._mark(_CLOSER)}"
         return [f"tagged: {json.dumps(_HEAD)} ({' | '.join(choices)}) {tail}", *rules]
 

@@ -53,7 +53,7 @@ class Glm(Wire):
                 f"\n{tool_listing(request.tools)}\n\nTo call a function, write:\n",
                 *self._tagged(ToolCall("{function-name}", {"{arg-key}": "{arg-value}"})),
             ]
-        segments += [Markup("<|system|>"), request.instructions]
+        segments += [Markup("<|system|>"), request.system]
         for message in messages:
             if isinstance(message, UserMessage):
                 segments += [Markup("<|user|>"), message.text]

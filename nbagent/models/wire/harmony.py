@@ -42,7 +42,9 @@ def _typescript(schema: Any, definitions: Mapping[str, Any], depth: int = 0) -> 
         for name, part in schema["properties"].items():
             if isinstance(part, Mapping) and "description" in part:
                 lines.append(f"// {one_line(part['description'])}")
-            lines.append(f"{name}{'' if name in schema.get('required', ()) else '?'}: {inner(part)},")
+            lines.append(
+                f"{name}{'' if name in schema.get('required', ()) else '?'}: {inner(part)},"
+            )
         return "\n".join(["{", *lines, "}"])
     kind = schema.get("type", "any")
     if kind == "array":
@@ -60,7 +62,7 @@ class Harmony(Wire):
     call_opener = "<|channel|>commentary to=functions."
 
     def render(self, request: Request, messages: Sequence[Message]) -> list[str]:
-        developer = f"# Instructions\n\n{request.instructions}"
+        developer = f"# Instructions\n\n{request.system}"
         if request.tools:
             developer += (
                 "\n\n# Tools\n\n## functions\n\nnamespace functions {\n\n"

@@ -27,7 +27,7 @@ def _compiles(rule: str) -> bool:
 
 
 def json_rule(schema: Mapping[str, Any], fallback: Mapping[str, Any]) -> str:
-    """Where llguidance cannot express a schema, the looser one holds and validation does the rest."""
+    """Where llguidance cannot express a schema, the fallback holds, and validation follows."""
     rule, looser = (f"%json {json.dumps({**s, 'x-guidance': _LAYOUT})}" for s in (schema, fallback))
     return rule if _compiles(rule) else looser
 

@@ -37,7 +37,9 @@ class OwnTemplate(ChatML):
             formatter = Jinja2ChatFormatter(self._template, self._eos, self._bos)
             parts = _SLOT.split(formatter(messages=slots).prompt)
         except (TemplateError, ValueError) as error:
-            raise NbagentError(f"The model's chat template failed ({error}). Use another.") from error
+            raise NbagentError(
+                f"The model's chat template failed ({error}). Use another."
+            ) from error
         segments: list[str] = []
         for index, part in enumerate(parts):
             segments += contents[int(part)] if index % 2 else [Markup(part)]

@@ -1,0 +1,113 @@
+"""`%%agent`, `%agent` and `%nbagent`."""
+
+from collections.abc import Hashable
+from typing import Any
+
+import traitlets
+from IPython.core.magic import Magics, line_cell_magic, line_magic, magics_class, no_var_expand
+
+from nbagent.agent import Agent
+from nbagent.core.conversation import Conversation
+from nbagent.core.errors import NbagentError
+from nbagent.core.wording import plural, suggestion
+from nbagent.models.local import running_models
+from nbagent.notebook import reports
+from nbagent.notebook.cell import run_cell
+from nbagent.notebook.cell_agent import agent_for
+from nbagent.notebook.flags import parse
+from nbagent.notebook.pump import someone_is_there
+from nbagent.notebook.variables import Variables, public_frames
+
+COMMANDS = ("status", "models", "tools", "reset", "unload")
+
+
+@magics_class
+class AgentMagics(Magics):
+    model = traitlets.Any(None, help="An id, a GGUF's path or hf:ORG/REPO[/FILE].").tag(config=True)
+    instructions = traitlets.Unicode("", help="Definitions that always hold.").tag(config=True)
+    policy = traitlets.Any(None, help="A nbagent.Policy for every cell.").tag(config=True)
+    access = traitlets.Any(None, help="A nbagent.Access for every cell.").tag(config=True)
+
+    shell: Any
+
+    def __init__(self, shell: Any) -> None:
+        super().__init__(shell)
+        self.variables = Variables(shell.user_ns)
+        self._conversation = Conversation()
+        self._kernel: Any = getattr(shell, "kernel", None)
+        request = getattr(self._kernel, "get_parent", dict)()
+        self._cell_id = request.get("metadata", {}).get("cellId")
+        self._prompts_in_cell = 0
+
+    def on_cell_start(self, info: Any) -> None:
+        self._cell_id, self._prompts_in_cell = info.cell_id, 0
+
+    @no_var_expand
+    @line_cell_magic
+    def agent(self, line: str, cell: str | None = None) -> None:
+        """Ask about the notebook's DataFrames in plain words.
+
+        %%agent [flags], with the prompt below it; or %agent [flags] PROMPT
+
+          -o NAME        bind the result to NAME
+          -i A,B         use only these frames; a number, text, date, path or list is a parameter
+          --model ID     the model for this cell
+          --tools A,B    tools in place of the default ones; +A adds to them
+          --approve A,B  run these tools without asking
+          --agent NAME   run the Agent that the notebook calls NAME
+          --new          start a new conversation
+        """
+        flags, prompt = parse(line, cell)
+        agent = agent_for(flags, self, self._conversation, self.shell.user_ns)
+        key = self._identify((line.strip(), prompt), agent)
+        run_cell(self.shell, agent, self.variables, key, flags, prompt)
+
+    def _identify(self, text: tuple[str, str], agent: Agent) -> Hashable:
+        """The same key means the same cell, running again."""
+        self._prompts_in_cell += 1
+        if self._cell_id:
+            return self._cell_id, self._prompts_in_cell
+        # With no ids, the same text is the same cell. But a scheduled run never goes back:
+        # there, text that came further up is another cell, unless it would undo its own -o.
+        goes_back = self._kernel is None or someone_is_there(self._kernel)
+        twin = 0
+        while not (
+            goes_back
+            or not agent._conversation.keys_after((text, twin))
+            or self.variables.replaced_its_input((text, twin))
+        ):
+            twin += 1
+        return text, twin
+
+    @no_var_expand
+    @line_magic
+    def nbagent(self, line: str) -> Any:
+        """Everything that is not a prompt.
+
+        %nbagent status   the model, the conversation and the frames
+        %nbagent models   the models, with their sizes
+        %nbagent tools    the built-in tools
+        %nbagent reset    forget the conversation
+        %nbagent unload   free the model's memory
+        """
+        match command := line.strip() or "status":
+            case "status":
+                frames = list(public_frames(self.shell.user_ns))
+                print(
+                    reports.status(self.model, len(self._conversation.before(None, None)), frames)
+                )
+            case "models":
+                return reports.models()
+            case "tools":
+                return reports.tools()
+            case "reset":
+                self._conversation.entries.clear()
+                print("The conversation is forgotten. Your variables are as they were.")
+            case "unload":
+                loaded = running_models()
+                for model in loaded:
+                    model.unload()
+                print(f"Unloaded {plural(len(loaded), 'model')}.")
+            case _:
+                raise NbagentError(f"Unknown command {command}. {suggestion(command, COMMANDS)}")
+        return None

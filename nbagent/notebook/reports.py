@@ -1,0 +1,68 @@
+"""What `%nbagent status`, `models` and `tools` show."""
+
+from typing import Any
+
+import psutil
+
+from nbagent.core.wording import byte_size, listing, plural
+from nbagent.models import registry
+from nbagent.models.hardware import typical_memory
+from nbagent.models.local import running_models
+from nbagent.tools.catalog import catalog
+
+
+def status(model: object, turns: int, frames: list[str]) -> str:
+    if model is None or isinstance(model, str):
+        source = registry.resolve(model)
+        model = getattr(source, "id", source) or "the default for this hardware"
+    lines = [f"Model: {model}"]
+    for loaded, pid in filter(None, (running.running for running in running_models())):
+        place = f"{loaded.gpu_layers} of {loaded.layers} layers on the GPU"
+        lines.append(
+            f"Loaded: {loaded.name}, {place if loaded.gpu_layers else 'on the CPU'}, "
+            f"{plural(loaded.threads, 'thread')}, context of {loaded.context:,} tokens, "
+            f"{byte_size(psutil.Process(pid).memory_info().rss)} in process {pid}"
+        )
+    if len(lines) == 1:
+        lines.append("Loaded: nothing; a model loads at its first prompt")
+    lines += [f"Conversation: {plural(turns, 'turn')}", f"Frames: {listing(frames)}"]
+    return "\n".join([*lines, f"Models are kept in {registry.models_folder()}"])
+
+
+def _table(rows: list[dict[str, object]]) -> Any:
+    import pandas as pd
+
+    return pd.DataFrame(rows).set_index(next(iter(rows[0])))
+
+
+def models() -> Any:
+    rows: list[dict[str, object]] = []
+    for model in (*registry.KNOWN.values(), *registry.others_on_disk()):
+        path = registry.stored_path(model)
+        size = path.stat().st_size if path.exists() else model.size
+        rows.append(
+            {
+                "model": model.id,
+                "size": byte_size(size),
+                "memory needed": byte_size(typical_memory(size)),
+                "on disk": "yes" if path.exists() else "no",
+                "trained to call tools": "yes" if model.trained_for_tools else "unknown",
+            }
+        )
+    return _table(rows)
+
+
+def tools() -> Any:
+    return _table(
+        [
+            {
+                "tool": tool.name,
+                "category": tool.category,
+                "risk": tool.risk.name.lower(),
+                "side effect": tool.side_effect.replace("_", " "),
+                "asks first": "yes" if tool.approval == "ask" else "no",
+                "description": tool.description,
+            }
+            for tool in catalog()
+        ]
+    )

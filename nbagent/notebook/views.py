@@ -1,0 +1,84 @@
+"""Showing a cell's trace, and putting a question, where there are no widgets."""
+
+import sys
+from typing import Any
+
+from IPython.display import display
+
+from nbagent.core import events
+from nbagent.core.calls import ToolCall
+from nbagent.notebook import as_text
+from nbagent.notebook.as_html import trace_html
+from nbagent.notebook.trace import Trace
+
+
+def typed_answer(call: ToolCall) -> bool | None:
+    try:
+        answer = input(as_text.inert(f"This will {call.effect}. Approve? [y/n] "))
+    except (EOFError, NotImplementedError):
+        return None
+    return answer.strip().lower() in ("y", "yes")
+
+
+class View:
+    """For a kernel with nobody there: the trace is shown once, at the end."""
+
+    attended = False
+
+    def __init__(self) -> None:
+        self.trace = Trace()
+
+    def on_event(self, event: events.Event) -> None:
+        self.trace.add(event)
+
+    def ask(self, call: ToolCall) -> bool | None:
+        """The person's answer, or None if there is nobody to ask."""
+        return None
+
+    def close(self) -> None:
+        self.trace.end()
+        if self.trace.entries or self.trace.result:
+            display(self._saved_form(), raw=True)
+
+    def _saved_form(self) -> dict[str, Any]:
+        return {"text/html": trace_html(self.trace), "text/plain": as_text.trace_text(self.trace)}
+
+
+class TerminalView(View):
+    def __init__(self) -> None:
+        super().__init__()
+        self.attended = bool(sys.stdin and sys.stdin.isatty())
+        self._status_width = 0
+        self._in_a_line = False
+
+    def on_event(self, event: events.Event) -> None:
+        super().on_event(event)
+        match event:
+            case events.Progress(label, fraction) if sys.stdout.isatty() and not self._in_a_line:
+                self._status(f"{label}…" if fraction is None else f"{label} {fraction:.0%}")
+            case events.TextDelta(text):
+                self._status("")
+                print(as_text.inert(text), end="", flush=True)
+                self._in_a_line = True
+            case events.Notice(text):
+                self._line(text)
+            case events.CallStarted(call):
+                self._line(as_text.call_text(call))
+            case events.CallFinished(result):
+                self._line(as_text.result_text(result))
+
+    def ask(self, call: ToolCall) -> bool | None:
+        return typed_answer(call) if self.attended else None
+
+    def close(self) -> None:
+        self._line("\n".join(as_text.warnings_text(self.trace)))
+
+    def _status(self, text: str) -> None:
+        if text or self._status_width:
+            print(f"\r{'':{self._status_width}}\r{text}", end="", flush=True)
+            self._status_width = len(text)
+
+    def _line(self, text: str) -> None:
+        self._status("")
+        print("\n" * self._in_a_line + text, end="\n" if text else "", flush=True)
+        self._in_a_line = False

@@ -1,0 +1,40 @@
+import os
+
+import pandas as pd
+import pytest
+from hypothesis import settings
+
+os.environ["HF_HUB_DISABLE_TELEMETRY"] = "1"
+
+settings.register_profile("quick", max_examples=60, deadline=None, derandomize=True, database=None)
+settings.load_profile("quick")
+
+
+@pytest.fixture(autouse=True)
+def in_an_empty_folder(tmp_path, monkeypatch):
+    folder = tmp_path / "work"
+    folder.mkdir()
+    monkeypatch.chdir(folder)
+    monkeypatch.delenv("NBAGENT_MODEL", raising=False)
+    monkeypatch.delenv("NBAGENT_CONTEXT", raising=False)
+
+
+@pytest.fixture
+def sales():
+    return pd.DataFrame(
+        {
+            "shop": ["Oslo", "Rome", "Oslo", "Rome"],
+            "Gross Pay": [10.5, 20.0, 30.0, 1234.56],
+            "units": [1, 2, 3, 4],
+        }
+    )
+
+
+@pytest.fixture(scope="session")
+def tiny_gguf():
+    """SmolLM2-135M, downloaded and converted once."""
+    from support import TINY
+
+    from nbagent.models import fetch, registry
+
+    return fetch.fetch(registry.resolve(TINY), lambda event: None)

@@ -1,0 +1,141 @@
+import pandas as pd
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from support import BY_SHOP, RecordingModel, calculate, play, sql, write
+
+from nbagent import Agent
+from nbagent.core.grounding import unsupported_numbers
+
+
+@pytest.fixture
+def warnings_for(sales):
+    def run(answer, prompt="go", calls=(), **options):
+        return play([sql(BY_SHOP), *calls, answer], {"sales": sales}, prompt, **options).warnings
+
+    return run
+
+
+@pytest.mark.parametrize(
+    "answer",
+    [
+        "Rome has $1,254.56 and Oslo 40.50.",
+        "Rome has 1255, or 1.3k.",
+        "Rome has about 1,300.",
+        "1. Rome: 1254.6\n2. Oslo: 40.5",
+        "There are 2 shops in 4 rows; see result_1 for Q3.",
+        "Rome leads, with 1254.56.",
+    ],
+)
+def test_a_supported_answer_has_no_warning(warnings_for, answer):
+    assert warnings_for(answer) == []
+
+
+@pytest.mark.parametrize(
+    ("answer", "number"),
+    [
+        ("Together they have 1,295.06.", "1,295.06"),
+        ("Rome has 1254.65.", "1254.65"),
+        ("Rome has 1,300.", "1,300"),
+        ("Rome has 97% of it.", "97%"),
+        ("Oslo has -40.5.", "-40.5"),
+        ("Rome has 1.3 million.", "1.3 million"),
+        ("Rome has 1 shop.", "1"),
+    ],
+)
+def test_an_unsupported_number_is_named(warnings_for, answer, number):
+    assert warnings_for(answer) == [
+        f"The answer gives {number}, which no tool result or prompt has."
+    ]
+
+
+def test_the_prompt_and_the_instructions_support_numbers(warnings_for):
+    answer = "None is over 5000 in 2031, at 21% tax."
+    assert not warnings_for(answer, "over 5,000 in 2031?", instructions="Tax is 0.21.")
+
+
+def test_the_one_row_of_a_count_does_not_support_an_answer_of_one(sales):
+    assert play([sql("SELECT count(*) FROM sales"), "There is 1 sale."], {"sales": sales}).warnings
+
+
+def test_a_number_with_no_call_or_from_a_failed_one_is_unsupported():
+    assert "391" in play(["It is 391."], prompt="17 * 23").warnings[0]
+    assert "391" in play([calculate("sqrt(-391)"), calculate("1"), "It is 391."]).warnings[0]
+
+
+@pytest.mark.parametrize(("count", "flagged"), [(37, False), (10, True), (5, True)])
+def test_a_long_result_is_whole_and_only_its_true_count_is_supported(count, flagged):
+    invoices = pd.DataFrame({"id": range(60), "overdue": [True] * 37 + [False] * 23})
+    script = [sql("FROM invoices WHERE overdue"), f"There are {count} overdue invoices."]
+    result = play(script, {"invoices": invoices})
+    assert (len(result.value), bool(result.warnings)) == (37, flagged)
+
+
+@given(st.floats(-1e12, 1e12), st.integers(0, 4))
+def test_any_rounding_of_a_result_is_supported(number, places):
+    assert not unsupported_numbers(f"It is {number:,.{places}f}.", [f"x\n{number!r}"], [])
+
+
+@pytest.mark.parametrize(
+    "answer",
+    [
+        "The top three are Rome, Oslo and Paris.",
+        "1. **Rome**\n2. **Oslo**\n3. **Paris**",
+        "Rome (1254.56), Oslo (40.5), and Paris.",
+    ],
+)
+def test_an_invented_third_name_is_flagged(warnings_for, answer):
+    expected = ["The answer gives Paris, which the data does not have."]
+    assert warnings_for(answer, "top three shops") == expected
+
+
+@pytest.mark.parametrize(
+    "answer",
+    [
+        "Saved.",
+        "I saved the table as shops.csv.",
+        "The result has been written to shops.csv!",
+        "No problem, it is now in shops.csv.",
+        "I created a CSV file for you.",
+        "Rome is not last, and the table was exported.",
+        "Saved 2 rows.",
+    ],
+)
+def test_a_false_claim_to_have_saved_is_flagged(warnings_for, answer):
+    assert warnings_for(answer) == [
+        "The answer says that something was saved, but nothing was written."
+    ]
+
+
+@pytest.mark.parametrize(
+    "answer",
+    [
+        "The file was not saved.",
+        "I couldn't write shops.csv.",
+        "No file was written.",
+        "It can be saved to a file if you like.",
+        "Rome saved 1254.56.",
+        "Rome is the most exported shop.",
+    ],
+)
+def test_other_talk_of_saving_is_left_alone(warnings_for, answer):
+    assert warnings_for(answer) == []
+
+
+def test_a_claim_is_checked_against_the_file_that_was_written(warnings_for):
+    options = {"calls": [write("result_1", "all_shops.csv")], "approve": lambda call: True}
+    assert warnings_for("Saved 2 rows to all_shops.csv.", **options) == []
+    assert "shops.csv was saved, but" in warnings_for("Saved to shops.csv.", **options)[0]
+
+
+def test_a_claim_after_a_denial_is_flagged(warnings_for):
+    found = warnings_for("Saved to a.csv.", calls=[write("result_1", "a.csv")])
+    assert "nothing was written" in found[1]
+
+
+def test_a_forgotten_save_is_recalled_to_the_model_and_reported(sales, warnings_for):
+    model = RecordingModel([sql(BY_SHOP), "Here it is."])
+    result = Agent(model).run("pay by shop, and save it as a.csv", {"sales": sales})
+    assert "a.csv is not saved yet" in model.seen[1]
+    assert result.warnings == ["The prompt asks for a.csv, which was not written."]
+    assert not warnings_for("Here it is.", "the rows from a.csv; don't save to b.csv")
