@@ -2,9 +2,10 @@
 
 from dataclasses import dataclass, field, replace
 
-from nbagent.core.calls import Status, ToolResult
+from nbagent.core.calls import Status
 from nbagent.core.errors import Cancelled
 from nbagent.core.events import StepStarted
+from nbagent.core.frames import is_frame
 from nbagent.core.model import Model, Request, Step
 from nbagent.core.pipeline import Pipeline
 from nbagent.core.results import StopReason, Usage
@@ -41,23 +42,22 @@ class Loop:
             self.text = reply.text
             if reply.cut_short or not reply.calls:
                 turn.steps.append(Step(reply.text))
-                return "max_tokens" if reply.cut_short else "answer"
+                return reply.cut_short or "answer"
             repeats = sum(step.calls == reply.calls for step in turn.steps)
             if repeats > 1:
                 return "repeating"
             results = [pipeline.call(call) for call in reply.calls]
-            turn.steps.append(Step(reply.text, reply.calls, self._outputs(results)))
+            *outputs, last = map(summarize, results)
+            owed = reminder(
+                turn.prompt, pipeline.results, [t.name for t in request.tools], pipeline.tools
+            )
+            turn.steps.append(Step(reply.text, reply.calls, (*outputs, last + owed)))
             if pipeline.cancel.is_set():
                 raise Cancelled
             failures = failures + 1 if all(r.status is not Status.OK for r in results) else 0
             # A model that is stuck will stay so, unless it is made to answer.
             stuck = repeats or pipeline.given_up or failures >= _MOST_FAILED_STEPS_IN_A_ROW
-            request = replace(request, may_call=not stuck)
+            request = replace(request, may_call=not stuck, prose="any")
+            if not stuck and is_frame(results[-1].value):
+                request = replace(request, prose="none" if owed else "one line")
         return "max_steps"
-
-    def _outputs(self, results: list[ToolResult]) -> tuple[str, ...]:
-        outputs = [summarize(result) for result in results]
-        if results[-1].status is Status.OK:
-            prompt = self.request.turns[-1].prompt
-            outputs[-1] += reminder(prompt, self.pipeline.results, self.pipeline.tools)
-        return tuple(outputs)

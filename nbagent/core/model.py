@@ -3,7 +3,7 @@
 import threading
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import Any, Protocol, runtime_checkable
+from typing import Any, Literal, Protocol, runtime_checkable
 
 from nbagent.core.calls import ToolCall
 from nbagent.core.events import Listener
@@ -51,6 +51,8 @@ class Request:
     # Worked turns, shown before the user's own where the context has room.
     lessons: tuple[Turn, ...] = ()
     may_call: bool = True
+    # One line beside a table, which a model would restate wrongly; none while a write is owed.
+    prose: Literal["any", "one line", "none"] = "any"
 
 
 @dataclass(frozen=True)
@@ -58,7 +60,7 @@ class Reply:
     text: str
     calls: tuple[ToolCall, ...] = ()
     usage: Usage = field(default_factory=Usage)
-    cut_short: bool = False
+    cut_short: Literal["max_tokens", "repeating"] | None = None
 
 
 @runtime_checkable

@@ -12,7 +12,14 @@ _FILE = re.compile(
     r"(?<![\w.-])[\w.-]+\.(?:csv|tsv|xlsx?|parquet|jsonl?|txt|md|html|pdf|png)\b", re.IGNORECASE
 )
 _CLAUSE_END = re.compile(r"[.!?;](?:\s|$)|\n|\bbut\b", re.IGNORECASE)
-_ORDER = re.compile(r"\b(?:save|write|overwrite|export|store|dump|put)\b", re.IGNORECASE)
+_ORDER = re.compile(
+    r"\b(?:save|overwrite|export|store|dump|put|write(?! (?:me )?(?:an? |the )?(?:query|sql)))\b",
+    re.IGNORECASE,
+)
+# What stands between the verb and a file that is written, as against one that is read.
+_DESTINATION = re.compile(
+    r"(?:^|\b(?:as|to|in|into|under|at|called|named|file|\.\w+ and)):?\s+\S*$", re.IGNORECASE
+)
 _CLAIM = re.compile(
     r"\b(?:(?P<sure>saved|exported|overwr(?:itten|ote))"
     r"|written|wrote|stored|created|generated|updated|put|(?:is|are)(?: now)?(?: available)? in)\b",
@@ -39,10 +46,11 @@ def _stated(clause: str, verb: re.Match[str]) -> bool:
 
 def files_asked_for(prompt: str) -> list[str]:
     return [
-        name
+        name[0]
         for clause in _CLAUSE_END.split(prompt)
         if (verb := _ORDER.search(clause)) and _stated(clause, verb)
-        for name in _FILE.findall(clause, verb.end())
+        for name in _FILE.finditer(clause, verb.end())
+        if _DESTINATION.search(clause[verb.end() : name.start()])
     ]
 
 
@@ -65,11 +73,13 @@ def files_left_unwritten(
     return [n for n in files_asked_for(prompt) if not any(_covers(w, tools, n) for w in settled)]
 
 
-def reminder(prompt: str, results: Sequence[ToolResult], tools: Mapping[str, Tool]) -> str:
+def reminder(
+    prompt: str, results: Sequence[ToolResult], offered: Sequence[str], tools: Mapping[str, Tool]
+) -> str:
     """Small models forget the second half of "compute it and save it"."""
     unwritten = files_left_unwritten(prompt, results, tools)
-    if unwritten and "write_table" in tools and is_frame(results[-1].value):
-        return f"\n{unwritten[0]} is not saved yet. Call write_table to save it."
+    if unwritten and "write_table" in offered and is_frame(results[-1].value):
+        return f"\n{unwritten[0]} is not saved yet."
     return ""
 
 

@@ -68,7 +68,7 @@ def _early_stop(loop: Loop, stop_reason: StopReason) -> list[str]:
     causes = {
         "max_steps": f"The model used its {plural(loop.max_steps, 'step')} (max_steps)",
         "max_tokens": "The model's reply was cut off (max_tokens)",
-        "repeating": "The model kept repeating the same call",
+        "repeating": "The model kept repeating itself",
         "cancelled": "The run was stopped",
     }
     cause = causes.get(stop_reason)

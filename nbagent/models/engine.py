@@ -3,6 +3,7 @@
 import codecs
 from collections.abc import Callable
 from pathlib import Path
+from typing import Literal
 
 from nbagent.core.errors import Cancelled
 from nbagent.core.events import CallDelta, Listener, Progress, TextDelta
@@ -10,7 +11,7 @@ from nbagent.core.model import Reply, Request
 from nbagent.core.results import Usage
 from nbagent.models import history
 from nbagent.models.runtime import Runtime, shared_length
-from nbagent.models.sampling import Sampler
+from nbagent.models.sampling import Sampler, is_looping
 from nbagent.models.vocabulary import Vocabulary
 from nbagent.models.wire import choose_wire
 from nbagent.models.wire.base import Markup, Message
@@ -62,14 +63,18 @@ class Engine:
                     emit(event(part[len(before) :]))
             return parts
 
-        while (tokens := sampler.pick(runtime.logits())) and generated + len(tokens) <= budget:
+        cut_short: Literal["max_tokens", "repeating"] | None = None
+        while tokens := sampler.pick(runtime.logits()):
             if stop():
                 raise Cancelled
+            if generated + len(tokens) > budget or is_looping(*shown):
+                cut_short = "repeating" if is_looping(*shown) else "max_tokens"
+                break
             generated += len(tokens)
             text += decoder.decode(b"".join(map(words.piece, tokens)))
             shown = show(done=False)
             runtime.feed(tokens)
 
-        prose, cut_short = show(done=True)[0].strip(), bool(tokens)
+        prose = show(done=True)[0].strip()
         calls = () if cut_short else wire.parse(text, request.tools)
         return Reply(prose, calls, Usage(len(prompt) - reused, reused, generated), cut_short)

@@ -90,6 +90,9 @@ class Runtime:
         settings.n_ctx = self.plan.context
         settings.n_batch = settings.n_ubatch = self._batch
         settings.n_threads = settings.n_threads_batch = self.threads
+        if not self.plan.gpu_layers:
+            # On a CPU, flash attention slows generation as the context fills.
+            settings.flash_attn_type = llama_cpp.LLAMA_FLASH_ATTN_TYPE_DISABLED
         with NativeLog() as log:
             self._context = llama_cpp.llama_init_from_model(self.model, settings)
         if not self._context:

@@ -35,7 +35,7 @@ class AgentMagics(Magics):
         self.variables = Variables(shell.user_ns)
         self._conversation = Conversation()
         self._kernel: Any = getattr(shell, "kernel", None)
-        request = getattr(self._kernel, "get_parent", dict)()
+        request: Any = getattr(self._kernel, "get_parent", dict)()
         self._cell_id = request.get("metadata", {}).get("cellId")
         self._prompts_in_cell = 0
 

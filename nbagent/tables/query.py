@@ -69,6 +69,21 @@ def _with_names_quoted(text: str, tokens: list[Token], names: Collection[str]) -
     return edited(text, edits)
 
 
+def _as_select(tree: exp.Expr) -> str | None:
+    """A plain UPDATE, as the query that gives the updated table."""
+    if not isinstance(tree, exp.Update) or tree.args.get("from_") or tree.args.get("with_"):
+        return None
+    where, changes = tree.args.get("where"), []
+    for assignment in tree.expressions:
+        if not isinstance(assignment, exp.EQ) or not isinstance(assignment.this, exp.Column):
+            return None
+        column, value = assignment.this, assignment.expression
+        if where:
+            value = exp.case().when(where.this, value).else_(column)
+        changes.append(f"{value.sql('duckdb')} AS {column.this.sql('duckdb')}")
+    return f"SELECT * REPLACE ({', '.join(changes)}) FROM {tree.this.sql('duckdb')}"
+
+
 def read_query(text: str, names: Collection[str]) -> tuple[str, exp.Expr]:
     """The query, without its closing semicolon, and its tree. `names` are frames and columns."""
     if len(text) > LONGEST_QUERY:
@@ -93,6 +108,8 @@ def read_query(text: str, names: Collection[str]) -> tuple[str, exp.Expr]:
         ) from error
     except RecursionError as error:
         raise ToolError("The query is nested too deeply. Split it into steps.") from error
+    if select := _as_select(tree):
+        raise ToolError(f"Tables cannot be changed. Run this instead: {select}")
     if not isinstance(tree, exp.Query | exp.Pivot | exp.Values) or tree.find(*_WRITES):
         raise ToolError(_ONLY_SELECT)
     return text, tree

@@ -19,6 +19,7 @@ CREATE TABLE trips ( -- 800 rows
   driver_id BIGINT, -- joins drivers
   city VARCHAR, -- 'Gent', 'Lyon'
   started TIMESTAMP, -- 2019-01-01 to 2019-12-31
+  payment VARCHAR, -- 'app', 'card', 'cash'
   miles BIGINT,
   "Fare Paid" DOUBLE,
   tip DOUBLE,
@@ -68,6 +69,7 @@ _QUERIES = {
         "PIVOT trips ON driver_id USING COUNT(*) GROUP BY city"
     ),
     "melt miles and tip into long form": "UNPIVOT trips ON miles, tip INTO NAME item VALUE amount",
+    "use 0 where the tip is empty": "SELECT * REPLACE (COALESCE(tip, 0) AS tip) FROM trips",
     "average bonus": (
         "SELECT AVG(regexp_replace(bonus, '[^0-9.-]', '', 'g')::DOUBLE) AS bonus FROM drivers"
     ),
@@ -83,14 +85,14 @@ _WHOLE_TURNS = {
         _query(_BY_CITY.format(""), "result_b:\ncity,fares\nGent,910.5\nLyon,72.0"),
         Step("Here are the fares by city."),
     ],
-    "same for long trips, over 9 miles, and store it in long.csv": [
-        _query(_BY_CITY.format("WHERE miles > 9 "), "result_c:\ncity,fares\nGent,64.0"),
+    "same but no cash, and store it in cashless.csv": [
+        _query(_BY_CITY.format("WHERE payment != 'cash' "), "result_c:\ncity,fares\nGent,64.0"),
         Step(
             "",
-            (ToolCall("write_table", {"frame": "result_c", "path": "long.csv"}),),
-            ("Wrote 1 row to long.csv.",),
+            (ToolCall("write_table", {"frame": "result_c", "path": "cashless.csv"}),),
+            ("Wrote 1 row to cashless.csv.",),
         ),
-        Step("Saved to long.csv."),
+        Step("Saved to cashless.csv."),
     ],
 }
 

@@ -137,5 +137,6 @@ def test_a_forgotten_save_is_recalled_to_the_model_and_reported(sales, warnings_
     model = RecordingModel([sql(BY_SHOP), "Here it is."])
     result = Agent(model).run("pay by shop, and save it as a.csv", {"sales": sales})
     assert "a.csv is not saved yet" in model.seen[1]
+    assert [request.prose for request in model.requests] == ["any", "none"]
     assert result.warnings == ["The prompt asks for a.csv, which was not written."]
-    assert not warnings_for("Here it is.", "the rows from a.csv; don't save to b.csv")
+    assert not warnings_for("Here it is.", "put the rows from a.csv first; don't save to b.csv")

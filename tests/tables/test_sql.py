@@ -227,6 +227,11 @@ def test_stripping_symbols_warns_where_it_changes_the_number(amount, doubted):
     assert (result.status, bool(result.warnings)) == ("ok", doubted)
 
 
+def test_an_update_is_answered_with_the_select_that_does_the_same(sales):
+    error = query("UPDATE sales SET units = units * 10 WHERE shop = 'Oslo'", sales=sales).error
+    assert query(error.partition(": ")[2], sales=sales).value.units.tolist() == [10, 2, 30, 4]
+
+
 def test_parameters_are_bound_and_stay_data(sales):
     params = {"shops": ["Oslo", "' OR 1=1 --"], "least": np.int64(2), "unused": 1}
     script = [sql("SELECT units FROM sales WHERE shop IN $shops AND units >= $least"), "Done."]

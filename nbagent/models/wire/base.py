@@ -86,9 +86,12 @@ class Wire(ABC):
                 rules.append(f"opener_{index}[lazy]: PROSE? {json.dumps(opener)}")
                 firsts.append(f"opener_{index} {body}")
                 laters.append(f"GAP? {json.dumps(opener)} {body}")
+        more = f"later{{0,{MOST_CALLS_IN_A_TURN - 1}}} GAP?"
+        starts = {"any": "PROSE | first", "one line": "LINE | later", "none": "later"}
         return "\n".join(
             [
-                f"start: PROSE | first later{{0,{MOST_CALLS_IN_A_TURN - 1}}} GAP?",
+                f"start: {starts[request.prose]} {more}",
+                r"LINE: PROSE & /[^`<{\n][^\n]*/",
                 f"first: {' | '.join(firsts)}",
                 f"later: {' | '.join(laters)}",
                 f'fenced[lazy]: /[ \\n]*[^`\\s](?s:.*)/ "{FENCE}"',

@@ -1,0 +1,15 @@
+#!/usr/bin/env bash
+# Installs what the tests need, then runs them. Arguments go to pytest.
+set -euo pipefail
+cd "$(dirname "$0")/.."
+
+bash .ci/install
+if ! command -v chromium >/dev/null && ! command -v google-chrome >/dev/null; then
+  if [ "$(id -u)" = 0 ] && command -v apt-get >/dev/null; then
+    apt-get update -qq
+    DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends chromium >/dev/null
+  else
+    .venv/bin/playwright install chromium
+  fi
+fi
+PATH="$PWD/.venv/bin:$PATH" exec pytest "$@"
