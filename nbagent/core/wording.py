@@ -1,5 +1,6 @@
-"""Small phrases that messages share."""
+"""Small things done with words, which messages and searches share."""
 
+import re
 from collections.abc import Iterable
 from difflib import get_close_matches
 
@@ -18,6 +19,12 @@ def shorten(text: str, limit: int) -> str:
 
 def one_line(text: object) -> str:
     return " ".join(str(text).split())
+
+
+def stems(text: str) -> set[str]:
+    """The words of prose or of a column's name, so that `Refunds` meets `refund_eur`."""
+    words = re.findall(r"[^\W_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", text).lower())
+    return {re.sub(r"(?<=...)(?:ies|ed|ing|e?s|e|y)$", "", word) for word in words}
 
 
 def listing(names: Iterable[str], limit: int = 12) -> str:

@@ -2,19 +2,19 @@
 
 import codecs
 from collections.abc import Callable
+from dataclasses import replace
 from pathlib import Path
-from typing import Literal
 
 from nbagent.core.errors import Cancelled
 from nbagent.core.events import CallDelta, Listener, Progress, TextDelta
-from nbagent.core.model import Reply, Request
+from nbagent.core.model import DECLINE, Reply, Request
 from nbagent.core.results import Usage
-from nbagent.models import history
+from nbagent.models import declining, history
 from nbagent.models.runtime import Runtime, shared_length
 from nbagent.models.sampling import Sampler, is_looping
 from nbagent.models.vocabulary import Vocabulary
 from nbagent.models.wire import choose_wire
-from nbagent.models.wire.base import Markup, Message
+from nbagent.models.wire.base import FENCE, Markup, Message
 
 _MOST_FOR_THE_PREFIX = 0.7
 
@@ -42,17 +42,46 @@ class Engine:
         return prompt, shared_length(prompt, encode([])) if lessons else 0
 
     def reply(self, request: Request, emit: Listener, stop: Callable[[], bool]) -> Reply:
-        runtime, words, wire = self.runtime, self.vocabulary, self.wire
         prompt, stable = self.prompt_tokens(request)
+        reused = self.runtime.read_prompt(prompt, stable, emit, stop)
+        usage = Usage(len(prompt) - reused, reused)
+        emit(Progress("Writing"))
+        budget = min(request.max_tokens, self.runtime.plan.context - len(prompt))
+        if stable and budget > declining.MOST_TOKENS and self._in_doubt(request):
+            opening = self.vocabulary.encode([declining.OPENING])
+            answering = replace(request, may_call=False)
+            refusal = self._write(answering, opening, declining.MOST_TOKENS, lambda _: None, stop)
+            usage += refusal.usage
+            if not refusal.cut_short and declining.is_borne_out(refusal.text, request):
+                emit(TextDelta(refusal.text))
+                return replace(refusal, usage=usage)
+            self.runtime.read_prompt(prompt, stable, emit, stop)
+        reply = self._write(request, [], budget, emit, stop)
+        return replace(reply, usage=usage + reply.usage)
+
+    def _in_doubt(self, request: Request) -> bool:
+        """Whether the model is about to write a query, while it leans to declining."""
+        threshold, turn, words = self.wire.doubt_threshold, request.turns[-1], self.vocabulary
+        if threshold is None or turn.steps or not turn.inputs:
+            return False
+        logits = self.runtime.logits()
+        querying = words.piece(int(logits.argmax())).upper() in (FENCE.encode(), b"SELECT", b"WITH")
+        return querying and declining.probability(logits, words.encode([DECLINE])[0]) >= threshold
+
+    def _write(
+        self,
+        request: Request,
+        opening: list[int],
+        budget: int,
+        emit: Listener,
+        stop: Callable[[], bool],
+    ) -> Reply:
+        runtime, words, wire = self.runtime, self.vocabulary, self.wire
         detours = {
             words.encode([start])[0]: words.encode([Markup(opener)])
             for start, opener in wire.bare_starts(request).items()
         }
         sampler = Sampler(words.for_grammars, wire.grammar(request), words.endings, detours)
-        reused = runtime.read_prompt(prompt, stable, emit, stop)
-        emit(Progress("Writing"))
-
-        budget = min(request.max_tokens, runtime.plan.context - len(prompt))
         decoder = codecs.getincrementaldecoder("utf-8")(errors="replace")
         text, shown, generated = "", ("", ""), 0
 
@@ -63,18 +92,17 @@ class Engine:
                     emit(event(part[len(before) :]))
             return parts
 
-        cut_short: Literal["max_tokens", "repeating"] | None = None
-        while tokens := sampler.pick(runtime.logits()):
+        tokens = sampler.accept(opening) or sampler.pick(runtime.logits())
+        while tokens and generated + len(tokens) <= budget and not is_looping(*shown):
             if stop():
                 raise Cancelled
-            if generated + len(tokens) > budget or is_looping(*shown):
-                cut_short = "repeating" if is_looping(*shown) else "max_tokens"
-                break
             generated += len(tokens)
             text += decoder.decode(b"".join(map(words.piece, tokens)))
             shown = show(done=False)
             runtime.feed(tokens)
+            tokens = sampler.pick(runtime.logits())
 
-        prose = show(done=True)[0].strip()
-        calls = () if cut_short else wire.parse(text, request.tools)
-        return Reply(prose, calls, Usage(len(prompt) - reused, reused, generated), cut_short)
+        prose, usage = show(done=True)[0].strip(), Usage(generated_tokens=generated)
+        if tokens:
+            return Reply(prose, (), usage, "repeating" if is_looping(*shown) else "max_tokens")
+        return Reply(prose, wire.parse(text, request.tools), usage)

@@ -11,7 +11,14 @@ from typing import Any
 
 os.environ["HF_HUB_DISABLE_TELEMETRY"] = "1"
 
-from huggingface_hub import HfApi, RepoFile, hf_hub_url, try_to_load_from_cache
+from huggingface_hub import (
+    HfApi,
+    RepoFile,
+    constants,
+    get_session,
+    hf_hub_url,
+    try_to_load_from_cache,
+)
 from huggingface_hub.errors import HfHubHTTPError
 from huggingface_hub.file_download import http_get
 from huggingface_hub.utils import build_hf_headers, tqdm  # type: ignore[attr-defined]
@@ -20,6 +27,7 @@ from nbagent.core.errors import NbagentError
 from nbagent.core.events import Listener, Progress
 from nbagent.core.wording import byte_size, one_line, shorten
 
+_SECONDS_TO_CONNECT = 20
 _REFUSALS = (401, 403, 404, 451)
 
 
@@ -74,6 +82,8 @@ def _explained(repo: str) -> Iterator[None]:
 
 def list_files(repo: str) -> list[HubFile]:
     with _explained(repo):
+        # With no network this fails at once, where the listing would retry for half a minute.
+        get_session().head(constants.ENDPOINT, timeout=_SECONDS_TO_CONNECT)
         return [
             HubFile(repo, entry.path, entry.size, entry.lfs.sha256 if entry.lfs else None)
             for entry in HfApi().list_repo_tree(repo, recursive=True)

@@ -58,7 +58,10 @@ class Sampler:
             scores[list(detours)] = logits[list(detours)]
             choice = int(scores.argmax())
             tokens = detours.get(choice, [choice])
-        matcher.consume_tokens(tokens)
+        return self.accept(tokens)
+
+    def accept(self, tokens: list[int]) -> list[int]:
+        self._matcher.consume_tokens(tokens)
         self._require_sound()
         return tokens
 

@@ -25,7 +25,7 @@ def public_frames(namespace: dict[str, Any]) -> dict[str, Any]:
 
 
 def mentions(text: str, name: str) -> bool:
-    return bool(re.search(rf"(?<![\w.-]){re.escape(name)}(?![\w-]|\.\w)", text))
+    return bool(re.search(rf"(?<![\w./\\-]){re.escape(name)}(?![\w-]|\.\w)", text))
 
 
 @dataclass(frozen=True)

@@ -8,7 +8,7 @@ from typing import Any
 
 import pandas as pd
 
-from nbagent.core.wording import listing, one_line, plural, shorten
+from nbagent.core.wording import listing, one_line, plural, shorten, stems
 from nbagent.tables.columns import Column, columns_of, scannable
 from nbagent.tables.names import identifier, literal
 from nbagent.tables.text_numbers import is_plain_number
@@ -35,21 +35,14 @@ _OBJECT_KINDS = {
 OTHER_FRAMES = "(other tables)"
 
 
-def _words(text: str) -> set[str]:
-    spaced = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", text).lower()
-    return {
-        re.sub(r"(?<=...)(?:ies|ed|ing|e?s|e|y)$", "", w) for w in re.findall(r"[^\W_]+", spaced)
-    }
-
-
 class _Relevance:
     """Scores a name by the prompts' words. Rare words and the latest prompt count most."""
 
     def __init__(self, prompts: Sequence[str], names: Sequence[str]) -> None:
-        self._words = {name: _words(name) for name in set(names)}
+        self._words = {name: stems(name) for name in set(names)}
         self._weights: dict[str, float] = {}
         for age, prompt in reversed(list(enumerate(prompts))):
-            self._weights |= dict.fromkeys(_words(prompt), 0.3**age)
+            self._weights |= dict.fromkeys(stems(prompt), 0.3**age)
         self._uses = dict.fromkeys(self._weights, 0)
         for name in names:
             for word in self._words[name] & self._weights.keys():

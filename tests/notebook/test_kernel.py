@@ -28,12 +28,10 @@ SAVE = "%agent --new -o pay go"
 class Kernel:
     def __init__(self):
         self.manager, self.client = start_new_kernel()
-        self.outputs = []
 
     def message(self, wanted):
         while True:
             message = self.client.get_iopub_msg(timeout=60)
-            self.outputs.append(message)
             if wanted(message):
                 return message["content"]
 
@@ -57,7 +55,9 @@ class Kernel:
         )
 
     def status(self):
-        return self.client.get_shell_msg(timeout=60)["content"]["status"]
+        while (reply := self.client.get_shell_msg(timeout=60))["msg_type"] != "execute_reply":
+            pass
+        return reply["content"]["status"]
 
     def run(self, code):
         self.client.execute(code)

@@ -48,6 +48,8 @@ def tool_listing(tools: Sequence[ToolSpec]) -> str:
 
 class Wire(ABC):
     call_opener = "<tool_call>"
+    # The probability of declining that counts as doubt, where it has been measured.
+    doubt_threshold: float | None = None
 
     def __init__(self, specials: Mapping[str, int]) -> None:
         self._specials = specials

@@ -79,6 +79,7 @@ class Qwen3(ChatML):
 
 class SmolLM3(ChatML):
     reply_prefix = "<think>\n\n</think>\n"
+    doubt_threshold = 0.015
 
     def _system(self, request: Request) -> list[str]:
         # The publisher's header without its date, which would spoil the cached prefix each day.

@@ -95,10 +95,12 @@ class Harmony(Wire):
             self._mark, ("<|channel|>", "<|message|>", "<|end|>", "<|start|>")
         )
         calls = bool(request.tools) and request.may_call
-        call = f' | {channel} "commentary to=functions." tagged' if calls else ""
+        endings = [f'{channel} "commentary to=functions." tagged'] if calls else []
+        if request.prose != "none":
+            endings.append(f'{channel} "final" {message} PROSE')
         return "\n".join(
             [
-                f'start: reasoning? ({channel} "final" {message} PROSE{call})',
+                f"start: reasoning? ({' | '.join(endings)})",
                 f'reasoning: {channel} "analysis" {message} PROSE {end} {start} "assistant"',
                 r"PROSE: /(?s:.+)/ & ~/(?s:.*)<\|channel\|>(?s:.*)/",
                 *(self._call_rules(request) if calls else ()),

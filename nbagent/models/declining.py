@@ -1,0 +1,28 @@
+"""Hearing a small model's doubt.
+
+Asked for what the tables lack, it seldom declines: it queries a nearby column. But declining does
+become many times likelier. Past a threshold it is made to say what is missing, and that stands if
+the tables really do not mention it.
+"""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from nbagent.core.model import DECLINE, Request
+from nbagent.core.wording import stems
+
+OPENING = f"{DECLINE} no column holds"
+MOST_TOKENS = 16
+_FILLERS = stems("a an the of for or and by per in on to data information")
+
+
+def probability(logits: NDArray[np.float32], token: int) -> float:
+    weights = np.exp(logits - logits.max())
+    return float(weights[token] / weights.sum())
+
+
+def is_borne_out(reply: str, request: Request) -> bool:
+    turn = request.turns[-1]
+    earlier = (output for past in request.turns for step in past.steps for output in step.outputs)
+    known = stems(" ".join([*turn.inputs.values(), *earlier, request.instructions]))
+    return bool(stems(reply.removeprefix(OPENING)) - known - _FILLERS)
