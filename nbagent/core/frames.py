@@ -41,12 +41,12 @@ def shielded(frame: pd.DataFrame) -> pd.DataFrame:
     pandas: Any = sys.modules["pandas"]
     on_write = not pandas.__version__.startswith("2.") or pandas.options.mode.copy_on_write is True
     view: Any = frame.copy(deep=not on_write)
-    # pandas never copies the lists and dicts inside cells.
     for position, dtype in enumerate(frame.dtypes):
-        if dtype == "object":
-            cells = frame.iloc[:, position]
-            if {list, dict, set} & set(map(type, cells.to_numpy())):
-                view.isetitem(position, cells.map(copy.deepcopy))
+        cells = frame.iloc[:, position]
+        if pandas.api.types.is_extension_array_dtype(dtype):
+            view.isetitem(position, cells.array.copy())  # its .values is writable
+        elif dtype == "object" and any(kind.__hash__ is None for kind in set(map(type, cells))):
+            view.isetitem(position, cells.map(copy.deepcopy))  # pandas never copies inside cells
     protected: pd.DataFrame = view
     return protected
 

@@ -12,7 +12,8 @@ from nbagent.core.frames import as_frame
 _DIGITS = r"(?:\d{1,3}(?:,\d{3})+(?!\d)|\d+)(?:\.\d+)?(?:[eE][-+]?\d{1,3}(?!\d))?"
 _SCALES = {"k": 3, "thousand": 3, "m": 6, "million": 6, "b": 9, "bn": 9, "billion": 9}
 _NUMBER = re.compile(
-    rf"(?<![\w.])(?P<minus>(?<![\d)%] )[-−][$€£]?)?(?P<digits>{_DIGITS}|\.\d+)"
+    rf"(?:(?<![\w.])|(?<=USD|EUR|GBP|CHF|INR|JPY|Rs\.))"
+    rf"(?P<minus>(?<![\d)%] )[-−][$€£]?)?(?P<digits>{_DIGITS}|\.\d+)"
     rf"(?:\s?(?P<scale>{'|'.join(_SCALES)})\b|\s?(?P<percent>%|percent\b))?",
     re.IGNORECASE,
 )
@@ -21,10 +22,20 @@ _LIST_MARKER = re.compile(r"^[ \t]*(?:\d{1,2}[.)]|[-*•])[ \t]+", re.MULTILINE)
 _WORD_NUMBERS = "zero one two three four five six seven eight nine ten eleven twelve".split()  # noqa: SIM905
 _SPELLED = re.compile(rf"\b(?:{'|'.join(_WORD_NUMBERS)})\b", re.IGNORECASE)
 _HEDGE = re.compile(r"(?:about|around|roughly|approximately|nearly|almost|~|≈)\W*$", re.IGNORECASE)
-_NAME = r"[^\W\d_a-z][\w'’-]*(?: [A-Z][\w'’-]*)*"
-_ITEM_BREAK = re.compile(r",? (?:and|or) |[,;] |\n")
-_CALENDAR_WORDS = {w.lower() for w in (*calendar.month_name, *calendar.day_name)}
+_NAME = r"\b[A-ZÀ-Þ][\w'’-]*(?: [A-Z][\w'’-]*)*"
+_ITEM = rf"{_NAME}(?: ?\([^)\n]*\)|:? (?:with |at |[-–] )?[$€£]?\d[\d,.]*(?<![,.])%?)?"
+_ENUMERATION = re.compile(rf"{_ITEM}(?:(?:,? (?:and|or) |[,;] | *\n){_ITEM})+")
+_VERDICT = re.compile(rf"\b(?:is|was) (?![A-Z]{{3}}\d)({_NAME})(?=[.,]|$| with)")
+_COMMON_WORDS = {
+    word.lower()
+    for word in (*calendar.month_name, *calendar.day_name, "I", "Note", "Total", "Overall", "The")
+}
 _MOST_CELLS_SEARCHED = 50_000
+
+
+def _without_list_markers(text: str) -> str:
+    bare, markers = _LIST_MARKER.subn("", text)
+    return bare if markers > 1 or text.startswith("1. ") else text
 
 
 def _decimal(match: re.Match[str]) -> Decimal:
@@ -59,7 +70,7 @@ def _within(known: Sequence[Decimal], number: Decimal, margin: Decimal) -> bool:
 
 def unsupported_numbers(answer: str, texts: Iterable[str], values: Iterable[Any]) -> list[str]:
     """Numbers of the answer that are no rounding of one in the texts or the tables."""
-    text = _LIST_MARKER.sub("", answer)
+    text = _without_list_markers(answer)
     stated = list(_NUMBER.finditer(text))
     if not stated:
         return []
@@ -88,12 +99,15 @@ def unsupported_names(answer: str, texts: Iterable[str], values: Iterable[Any]) 
         for cell in frame.to_numpy().ravel()
         if isinstance(cell, str)
     }
-    given = set(re.findall(r"\w+", " ".join([*texts, *cells]).lower())) | _CALENDAR_WORDS
-    invented, in_list = [], False
-    for item in _ITEM_BREAK.split(_LIST_MARKER.sub("", answer).replace("*", "")):
-        opening = re.match(rf"({_NAME})(?=\s*(?:$|[.:(–-]|with\b|at\b))", item.strip())
-        if in_list and opening and not set(re.findall(r"\w+", opening[1].lower())) & given:
-            invented.append(opening[1])
-        else:
-            in_list = any(name.lower() in cells for name in re.findall(_NAME, item))
-    return list(dict.fromkeys(invented))
+    given = set(re.findall(r"\w+", " ".join([*texts, *cells]).lower())) | _COMMON_WORDS
+    text = _without_list_markers(answer).replace("*", "")
+    suspects = _VERDICT.findall(text) if cells else []
+    for enumeration in _ENUMERATION.finditer(text):
+        names = re.findall(_NAME, re.sub(r"\([^)]*\)", "", enumeration[0]))
+        # A sentence's first word has a capital anyway: "However, Rome leads".
+        opens = re.search(r"(?:^|[.!?] |\n)$", text[: enumeration.start()])
+        if opens and enumeration[0].startswith(f"{names[0]}, ") and names[0].lower() not in cells:
+            names = names[1:]
+        if any(name.lower() in cells for name in names):
+            suspects += names
+    return [n for n in dict.fromkeys(suspects) if not set(re.findall(r"\w+", n.lower())) & given]

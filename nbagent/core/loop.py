@@ -9,7 +9,7 @@ from nbagent.core.frames import is_frame
 from nbagent.core.model import Model, Request, Step
 from nbagent.core.pipeline import Pipeline
 from nbagent.core.results import StopReason, Usage
-from nbagent.core.saving import reminder
+from nbagent.core.saving import Saves
 from nbagent.core.summary import summarize
 
 _MOST_FAILED_STEPS_IN_A_ROW = 3
@@ -34,6 +34,8 @@ class Loop:
 
     def _steps(self) -> StopReason:
         pipeline, request, turn = self.pipeline, self.request, self.request.turns[-1]
+        saves = Saves(turn.prompt, pipeline.results, pipeline.tools)
+        can_save = any(tool.name == "write_table" for tool in request.tools)
         failures = 0
         for number in range(1, self.max_steps + 1):
             pipeline.emit(StepStarted(number))
@@ -48,9 +50,7 @@ class Loop:
                 return "repeating"
             results = [pipeline.call(call) for call in reply.calls]
             *outputs, last = map(summarize, results)
-            owed = reminder(
-                turn.prompt, pipeline.results, [t.name for t in request.tools], pipeline.tools
-            )
+            owed = saves.reminder() if can_save else ""
             turn.steps.append(Step(reply.text, reply.calls, (*outputs, last + owed)))
             if pipeline.cancel.is_set():
                 raise Cancelled

@@ -1,97 +1,76 @@
 """Comparing what was asked to be saved, and what was said to be, with what was."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
 
 from nbagent.core.calls import Status, ToolResult
 from nbagent.core.frames import is_frame
+from nbagent.core.risk import SideEffect
 from nbagent.core.tool import Tool
 from nbagent.core.workspace import RESULT_NAME
 
-_FILE = re.compile(
-    r"(?<![\w.-])[\w.-]+\.(?:csv|tsv|xlsx?|parquet|jsonl?|txt|md|html|pdf|png)\b", re.IGNORECASE
+FALSE_CLAIM = "The answer says that"
+
+
+def _words(pattern: str) -> re.Pattern[str]:
+    return re.compile(pattern, re.IGNORECASE)
+
+
+_FILE = _words(r"(?<![\w./~-])[\w./~-]+\.(?:csv|tsv|xlsx?|parquet|jsonl?|txt|md|html|pdf|png)\b")
+_CLAUSE_END = _words(r"[.!?;](?:\s|$)|\n|\bbut\b")
+# An order, as against "total by store" or "how much did they save".
+_ORDER = _words(
+    r"(?:^|[,:&]|\b(?:and|then|please|also|now|just|you|(?<!not )to))\s*"
+    r"(?:save|overwrite|export|store|dump|put|write(?! (?:me )?(?:an? |the )?(?:query|sql)))\b"
 )
-_CLAUSE_END = re.compile(r"[.!?;](?:\s|$)|\n|\bbut\b", re.IGNORECASE)
-_ORDER = re.compile(
-    r"\b(?:save|overwrite|export|store|dump|put|write(?! (?:me )?(?:an? |the )?(?:query|sql)))\b",
-    re.IGNORECASE,
+_SOURCE = _words(r"\b(?:from|of|like|than)\W+$")
+_FORBIDS = _words(r"(?:\bnot|\bnever|\bwithout|n['’]t) (?:overwrit|replac|touch|chang|modif)[^,]*")
+_CLAIM = _words(
+    r"\b(?:(?P<sure>saved|exported|overwr(?:itten|ote)|written|wrote)|stored|created|generated"
+    r"|updated|put|find \w+ in|now (?:contains|holds|has)|(?:is|are)(?: now)?(?: available)? in)\b"
 )
-# What stands between the verb and a file that is written, as against one that is read.
-_DESTINATION = re.compile(
-    r"(?:^|\b(?:as|to|in|into|under|at|called|named|file|\.\w+ and)):?\s+\S*$", re.IGNORECASE
+_PLACE = _words(r"\b(?:file|csv|disk|spreadsheet|workbook)s?\b")
+# Words just before the verb that undo it: "was not saved", "can be saved", "no file was written".
+_UNDONE = _words(
+    r"(?:\b(?:not|never|nothing|cannot|unable|failed|can|could|would|should)|n['’]t)"
+    r"(?: (?:be|been|being|get|yet|to|was|were|has|have|\w+ly))* $"
+    r"|\bno(?: \w+){1,2} (?:was|were|is|has been|have been) $|\b(?:if|whether)\b[^,]*$"
 )
-_CLAIM = re.compile(
-    r"\b(?:(?P<sure>saved|exported|overwr(?:itten|ote))"
-    r"|written|wrote|stored|created|generated|updated|put|(?:is|are)(?: now)?(?: available)? in)\b",
-    re.IGNORECASE,
+# With no file in sight, "customers saved $12" and "wheat was exported" are about the data.
+_OUR_WORK = _words(
+    r"(?:^|[,:]|\b(?:and|I|I['’]ve|it|they|results?|table|data|rows|output|everything))\W*"
+    r"(?:(?:have|has|been|is|are|was|were|now|also|\w+ly) )*$"
 )
-_PLACE = re.compile(r"\b(?:file|csv|disk|spreadsheet|workbook)s?\b", re.IGNORECASE)
-# A word shortly before the verb that undoes it: "was not saved", "can be saved", "don't save".
-_UNDONE = re.compile(
-    r"(?:\b(?:not|never|nothing|cannot|unable|failed|can|could|would|should|if|whether)|n['’]t)\b"
-    r"(?:\W+\w+){0,3}\W*$|\bno(?: \w+){1,2} (?:was|were|is|has been|have been) $",
-    re.IGNORECASE,
-)
-# "Customers saved $12" and "the most exported product" are about the data.
-_PASSIVE_OR_OWN = re.compile(
-    r"(?:^|[,:]|\b(?:and|I|I['’]ve|have|has|been|is|are|was|were|now|successfully|also))\W*$",
-    re.IGNORECASE,
-)
-_AMOUNT = re.compile(r"\s+(?:the most|an average|a total|[$€£]?[\d.,]++(?! (?:row|record)))")
+_AMOUNT = _words(r"\s+(?:the most|an average|a total|[$€£]?[\d.,]++(?! (?:row|record)))")
 
 
-def _stated(clause: str, verb: re.Match[str]) -> bool:
-    return not _UNDONE.search(clause[: verb.start()])
+def _destinations(text: str) -> list[str]:
+    return [name[0] for name in _FILE.finditer(text) if not _SOURCE.search(text[: name.start()])]
 
 
-def files_asked_for(prompt: str) -> list[str]:
-    return [
-        name[0]
-        for clause in _CLAUSE_END.split(prompt)
-        if (verb := _ORDER.search(clause)) and _stated(clause, verb)
-        for name in _FILE.finditer(clause, verb.end())
-        if _DESTINATION.search(clause[verb.end() : name.start()])
-    ]
+def _files_asked_for(prompt: str) -> list[str]:
+    orders = filter(None, map(_ORDER.search, _CLAUSE_END.split(_FORBIDS.sub("", prompt))))
+    return [name for order in orders for name in _destinations(order.string[order.end() :])]
 
 
-def _writes(results: Sequence[ToolResult], tools: Mapping[str, Tool]) -> list[ToolResult]:
-    return [r for r in results if r.name in tools and not tools[r.name].read_only]
-
-
-def _covers(write: ToolResult, tools: Mapping[str, Tool], name: str) -> bool:
-    # Only a built-in tool's receipt is known to name its file; another tool may have written any.
-    if not tools[write.name]._traits.effect:
-        return True
-    return name.lower() in _FILE.findall(f"{write.args} {write.value}".lower())
-
-
-def files_left_unwritten(
-    prompt: str, results: Sequence[ToolResult], tools: Mapping[str, Tool]
-) -> list[str]:
-    """Files that the prompt asks for, and that were neither written nor refused."""
-    settled = [w for w in _writes(results, tools) if w.status in (Status.OK, Status.DENIED)]
-    return [n for n in files_asked_for(prompt) if not any(_covers(w, tools, n) for w in settled)]
-
-
-def reminder(
-    prompt: str, results: Sequence[ToolResult], offered: Sequence[str], tools: Mapping[str, Tool]
-) -> str:
-    """Small models forget the second half of "compute it and save it"."""
-    unwritten = files_left_unwritten(prompt, results, tools)
-    if unwritten and "write_table" in offered and is_frame(results[-1].value):
-        return f"\n{unwritten[0]} is not saved yet."
-    return ""
+def protected_part(prompt: str) -> str:
+    """The parts of a prompt that say to leave something alone."""
+    clauses = _CLAUSE_END.split(prompt)
+    return "\n".join(part for clause in clauses for part in _FORBIDS.findall(clause))
 
 
 def _claims_a_save(clause: str) -> bool:
     for verb in _CLAIM.finditer(clause):
-        if not _stated(clause, verb):
+        before = clause[: verb.start()]
+        if _UNDONE.search(before) and not verb[0].lower().startswith("find"):
             continue
         if _FILE.search(clause) or _PLACE.search(clause):
             return True
         if (
             verb["sure"]
-            and _PASSIVE_OR_OWN.search(clause[: verb.start()])
+            and _OUR_WORK.search(before)
             and not _AMOUNT.match(clause, verb.end())
             and not RESULT_NAME.search(clause, verb.end())
         ):
@@ -99,13 +78,58 @@ def _claims_a_save(clause: str) -> bool:
     return False
 
 
-def false_claims(text: str, results: Sequence[ToolResult], tools: Mapping[str, Tool]) -> list[str]:
-    claims = [clause for clause in _CLAUSE_END.split(text) if _claims_a_save(clause)]
-    done = [write for write in _writes(results, tools) if write.status is Status.OK]
-    if claims and not done:
-        return ["The answer says that something was saved, but nothing was written."]
-    return [
-        f"The answer says that {name} was saved, but it was not written."
-        for name in dict.fromkeys(_FILE.findall("\n".join(claims)))
-        if not any(_covers(write, tools, name) for write in done)
-    ]
+def _is_named(written: str, name: str) -> bool:
+    path = Path(written).expanduser()
+    if "/" in name:
+        return path.resolve() == Path(name).expanduser().resolve()
+    # A name with spaces is read from its last word.
+    return f" {path.name}".lower().endswith(f" {name.lower()}")
+
+
+@dataclass(frozen=True)
+class Saves:
+    """The calls of one run, read for what they wrote."""
+
+    prompt: str
+    results: Sequence[ToolResult]
+    tools: Mapping[str, Tool]
+
+    def _writes(self, statuses: Collection[Status]) -> list[ToolResult]:
+        return [
+            r for r in self.results if r.status in statuses and not self.tools[r.name].read_only
+        ]
+
+    def _covers(self, write: ToolResult, name: str) -> bool:
+        texts = _FILE.findall(f"{list(write.args.values())} {write.value}")
+        if any(_is_named(text, name) for text in texts):
+            return True
+        # A user's tool may write a file that its call does not mention.
+        tool = self.tools[write.name]
+        declared = tool.side_effect is not SideEffect.UNKNOWN
+        return not tool._traits.effect and (declared or Path(name).expanduser().exists())
+
+    def unwritten(self, settled: Collection[Status] = (Status.OK, Status.DENIED)) -> list[str]:
+        """Files that the prompt asks for, with no call that ended in a settled way."""
+        writes = self._writes(settled)
+        asked = _files_asked_for(self.prompt)
+        return [name for name in asked if not any(self._covers(w, name) for w in writes)]
+
+    def reminder(self) -> str:
+        """Small models forget the second half of "compute it and save it"."""
+        owed = [name for name in self.unwritten() if name.lower().endswith(".csv")]
+        return f"\n{owed[0]} is not saved yet." if owed and is_frame(self.results[-1].value) else ""
+
+    def false_claims(self, text: str, earlier_receipts: str = "") -> list[str]:
+        claims = [clause for clause in _CLAUSE_END.split(text) if _claims_a_save(clause)]
+        names = dict.fromkeys(name for claim in claims for name in _destinations(claim))
+        done = self._writes([Status.OK])
+        # Recalling an earlier save is true, unless this prompt asks for another.
+        asks_again = _ORDER.search(self.prompt) or self._writes([Status.DENIED, Status.ERROR])
+        recalled = [] if asks_again else _FILE.findall(earlier_receipts)
+        if claims and not done and not (names and names.keys() <= set(recalled)):
+            return [f"{FALSE_CLAIM} something was saved, but nothing was written."]
+        return [
+            f"{FALSE_CLAIM} {name} was saved, but it was not written."
+            for name in names
+            if name not in recalled and not any(self._covers(write, name) for write in done)
+        ]

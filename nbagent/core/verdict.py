@@ -4,14 +4,16 @@ import re
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from nbagent.core import grounding, saving
+from nbagent.core import grounding
 from nbagent.core.calls import Status, ToolResult
 from nbagent.core.frames import is_frame
 from nbagent.core.loop import Loop
-from nbagent.core.model import DECLINE
+from nbagent.core.model import DECLINE, Turn
 from nbagent.core.results import RunResult, StopReason
+from nbagent.core.saving import Saves
 from nbagent.core.tool import Tool
 from nbagent.core.wording import listing, one_line, plural, shorten
+from nbagent.core.workspace import RESULT_NAME
 
 _DECLINES = re.compile(rf"\W*(?:{DECLINE}|I (?:cannot|can['’]t) answer)", re.IGNORECASE)
 
@@ -21,13 +23,15 @@ def conclude(loop: Loop, stop_reason: StopReason, facts: Sequence[str]) -> RunRe
     calls, tools = loop.pipeline.results, loop.pipeline.tools
     # After a refusal, "cannot answer" is about the refused call and not about the data.
     declined = _DECLINES.match(loop.text) and not (calls and calls[-1].status is Status.DENIED)
-    unwritten = saving.files_left_unwritten(loop.request.turns[-1].prompt, calls, tools)
+    turns = loop.request.turns
+    saves = Saves(turns[-1].prompt, calls, tools)
+    receipts = "\n".join(text for text in _outputs(turns[:-1]) if text.startswith("Wrote "))
     warnings = [
         *(warning for call in calls for warning in call.warnings),
         *_unfinished_calls(loop, bool(declined)),
         *_early_stop(loop, stop_reason),
-        *saving.false_claims(loop.text, calls, tools),
-        *(f"The prompt asks for {name}, which was not written." for name in unwritten),
+        *saves.false_claims(loop.text, receipts),
+        *(f"The prompt asks for {name}, which was not written." for name in saves.unwritten()),
         *_ungrounded(loop, facts),
     ]
     return RunResult(
@@ -75,17 +79,22 @@ def _early_stop(loop: Loop, stop_reason: StopReason) -> list[str]:
     return [f"{cause}, so the work may be unfinished."] if cause else []
 
 
+def _outputs(turns: Sequence[Turn]) -> list[str]:
+    return [output for turn in turns for step in turn.steps for output in step.outputs]
+
+
 def _ungrounded(loop: Loop, facts: Sequence[str]) -> list[str]:
     turns = loop.request.turns
-    texts = [*facts, *(turn.prompt for turn in turns)]
-    texts += [
-        # Neither a result's name nor a query quoted in an error is evidence of a number.
-        re.sub(r"result_\d+", "", output)
-        for turn in turns
-        for step in turn.steps
-        for output in step.outputs
-        if not output.startswith("Error:")
+    # A query's own filters may be quoted: "orders above 500".
+    queries = [
+        str(c.args["query"])
+        for c in loop.pipeline.results
+        if c.name == "sql" and c.ref and "query" in c.args
     ]
+    filters = [query.upper().partition("WHERE")[2].partition("GROUP BY")[0] for query in queries]
+    # Neither a result's name nor a call quoted in an error is evidence of a number.
+    shown = [RESULT_NAME.sub("", text) for text in _outputs(turns) if not text.startswith("Error:")]
+    texts = [*facts, *(turn.prompt for turn in turns), *filters, *shown]
     values = [call.value for call in loop.pipeline.results]
     texts += [str(len(value)) for value in values if is_frame(value) and value.size != 1]
     described = [*texts, *turns[-1].inputs.values()]

@@ -5,6 +5,7 @@ from pathlib import Path
 
 from nbagent.core.access import display_path
 from nbagent.core.calls import Deny, ToolCall
+from nbagent.core.saving import protected_part
 from nbagent.core.tool import matches
 from nbagent.notebook.variables import mentions
 from nbagent.notebook.views import View
@@ -46,6 +47,8 @@ class CellApprover:
         return answer
 
     def _names(self, path: Path) -> bool:
+        if mentions(protected_part(self._prompt), path.name):
+            return False
         # The path in full: "out/a.csv" does not name "a.csv", nor the other way round.
         spellings = [display_path(path), f"./{display_path(path)}", str(path)]
         if path.is_relative_to(Path.home()):

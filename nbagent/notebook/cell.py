@@ -6,12 +6,13 @@ from typing import Any
 from nbagent.agent import Agent, Task
 from nbagent.core.calls import Status
 from nbagent.core.errors import NbagentError
+from nbagent.core.events import Notice
 from nbagent.core.interrupts import deferred_interrupt
 from nbagent.core.results import RunResult
-from nbagent.core.saving import files_left_unwritten
+from nbagent.core.saving import FALSE_CLAIM, Saves
 from nbagent.core.wording import one_line, shorten
 from nbagent.notebook.approval import CellApprover
-from nbagent.notebook.flags import Flags
+from nbagent.notebook.flags import Flags, stray_flag
 from nbagent.notebook.pump import someone_is_there
 from nbagent.notebook.variables import Variables
 from nbagent.notebook.views import TerminalView, View
@@ -34,6 +35,12 @@ def run_cell(
     """`agent` is this cell's own copy."""
     inputs = variables.inputs(key, agent._conversation.keys_after(key), flags, prompt)
     view = _open_view(shell)
+    if inputs.restarted:
+        view.on_event(Notice(f"Starting from {flags.output} as it was before this cell last ran."))
+    if stray := stray_flag(prompt):
+        view.on_event(
+            Notice(f"{stray} was read as part of the prompt. Flags go right after %agent.")
+        )
     approver = CellApprover(view, flags.approve, prompt, inputs.params.values())
     agent._approve = agent._approve or approver
     agent._listeners = [*agent._listeners, view.on_event]
@@ -71,6 +78,8 @@ def _undone(agent: Agent, prompt: str, result: RunResult) -> str | None:
     if result.calls and (last := result.calls[-1]).status is not Status.OK:
         error = shorten(one_line(last.error), 200)
         return f"The last call, to {last.name}, ended as {last.status}: {error}"
-    if unwritten := files_left_unwritten(prompt, result.calls, agent._tools):
+    if unwritten := Saves(prompt, result.calls, agent._tools).unwritten([Status.OK]):
         return f"The prompt asks for {unwritten[0]}, which was not written. Reword the prompt."
+    if claims := [warning for warning in result.warnings if warning.startswith(FALSE_CLAIM)]:
+        return f"{claims[0]} Name the file in the prompt."
     return None

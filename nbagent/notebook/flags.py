@@ -62,6 +62,10 @@ def parse(line: str, body: str | None) -> tuple[Flags, str]:
     return _flags(given), prompt
 
 
+def stray_flag(prompt: str) -> str | None:
+    return next((word for word in prompt.split() if word in FLAGS), None)
+
+
 def _flags(given: dict[str, list[str]]) -> Flags:
     def names(flag: str) -> list[str]:
         return [name.strip() for value in given.get(flag, []) for name in value.split(",")]

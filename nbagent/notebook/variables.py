@@ -34,6 +34,8 @@ class Inputs:
     params: dict[str, Any]
     # -i named frames, so the model may hear of no others.
     restricted: bool
+    # The -o variable was put back to what this cell first read.
+    restarted: bool
 
 
 @dataclass(frozen=True)
@@ -58,11 +60,11 @@ class Variables:
         self, key: Hashable, later: Collection[Hashable], flags: Flags, prompt: str
     ) -> Inputs:
         """A cell that runs again sees the variables as it did the first time."""
-        visible = dict(self._namespace)
+        visible, restarted = dict(self._namespace), False
         for owner, binding in self._standing().items():
             if owner == key and binding.original is not None:
                 if binding.name == flags.output:
-                    visible[binding.name] = binding.original
+                    visible[binding.name], restarted = binding.original, True
             elif (owner == key or owner in later) and binding.original is None:
                 unchanged = owner == key and binding.prompt == prompt
                 asked_for = mentions(prompt, binding.name) and not unchanged
@@ -83,10 +85,11 @@ class Variables:
                     f"-i: {name} is a {type(visible[name]).__name__}. "
                     "Give a pandas DataFrame, a number, a string, a date, a path or a list."
                 )
-        return Inputs(frames or public_frames(visible), params, restricted=bool(frames))
+        return Inputs(frames or public_frames(visible), params, bool(frames), restarted)
 
     def bind(self, key: Hashable, name: str, value: Any, prompt: str, inputs: Inputs) -> None:
         original = inputs.frames.get(name, inputs.params.get(name))
+        self._bindings.pop(key, None)  # the order is that of binding
         self._bindings[key] = _Binding(name, value, prompt, original)
         self._namespace[name] = value
 
@@ -95,10 +98,10 @@ class Variables:
         return [name for name in usable if not name.startswith("_") and name != "In"]
 
     def _standing(self) -> dict[Hashable, _Binding]:
-        """Bindings whose variable still holds their value. The rest are let go."""
-        self._bindings = {
-            key: binding
-            for key, binding in self._bindings.items()
-            if self._namespace.get(binding.name) is binding.value
-        }
+        """Bindings whose variable holds their value, or what later cells made of it."""
+        standing, held = {}, {b.name: self._namespace.get(b.name) for b in self._bindings.values()}
+        for key, binding in reversed(self._bindings.items()):
+            if held[binding.name] is binding.value:
+                standing[key], held[binding.name] = binding, binding.original
+        self._bindings = dict(reversed(standing.items()))
         return self._bindings

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import PurePath
 from typing import Any
@@ -12,9 +12,10 @@ from sqlglot import exp
 
 from nbagent.core.context import ToolContext
 from nbagent.core.errors import ToolError
+from nbagent.core.wording import listing
 from nbagent.tables import query
-from nbagent.tables.columns import Column, columns_of, distinct_names
-from nbagent.tables.names import keywords, quoted
+from nbagent.tables.columns import Column, columns_of, distinct_names, scannable
+from nbagent.tables.names import keywords, literal, quoted
 
 
 @dataclass(frozen=True)
@@ -72,12 +73,31 @@ def bind(text: str, context: ToolContext) -> BoundQuery:
         if columns[name] != written.name and note not in context.notes:
             context.notes.append(note)
 
+    if restated := query.restated_columns(tree):
+        edits.append(restated[0])
+        context.notes.append(f"The new {listing(restated[1])} replaces the old.")
+    edits += _in_category_order(tree, [column for table in tables.values() for column in table])
+
     parameters = {
         placeholder.name: _parameter(workspace.referenced(placeholder.name))
         for placeholder in tree.find_all(exp.Placeholder)
     }
     text = query.edited(text, edits) + "\nORDER BY ALL" * query.needs_an_order(tree)
     return BoundQuery(text, tree, tables, parameters)
+
+
+def _in_category_order(tree: exp.Expr, columns: list[Column]) -> Iterator[query.Edit]:
+    """DuckDB compares an ordered category with a text alphabetically, unless the text is cast."""
+    by_name = {column.name.lower(): column for column in columns}
+    for comparison in tree.find_all(exp.GT, exp.GTE, exp.LT, exp.LTE, exp.Between):
+        sides = list(comparison.iter_expressions())
+        for side in sides:
+            column = by_name.get(side.name.lower()) if isinstance(side, exp.Column) else None
+            if column and getattr(column.values.dtype, "ordered", False):
+                labels = list(getattr(scannable(column.values).dtype, "categories", ()))
+                for text in (other for other in sides if other.is_string and other.name in labels):
+                    cast = f"{literal(text.name)}::ENUM({', '.join(map(literal, labels))})"
+                    yield query.Edit(text.meta["start"], text.meta["end"], cast)
 
 
 def _lower(label: object) -> str:

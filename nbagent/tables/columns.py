@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
+from decimal import Decimal
 from typing import Any
 
 import pandas as pd
@@ -39,7 +40,7 @@ def _index_levels(frame: pd.DataFrame) -> list[tuple[str, int]]:
     levels = []
     for level, name in enumerate(frame.index.names):
         # set_index(drop=False) leaves the same data twice.
-        twin = name is not None and sum(label == name for label in frame.columns) == 1
+        twin = name is not None and sum((label == name) is True for label in frame.columns) == 1
         if not (twin and frame.index.get_level_values(level).equals(pd.Index(frame[name]))):
             levels.append(("index" if name is None else _label_text(name), -level - 1))
     return levels
@@ -73,6 +74,11 @@ def _as_text(values: pd.Series[Any]) -> pd.Series[Any]:
     return values.astype(str).where(values.notna())
 
 
+def holds_decimals(values: pd.Series[Any]) -> bool:
+    first = values.head(1000).dropna().head(1) if values.dtype.kind == "O" else ()
+    return any(isinstance(value, Decimal) for value in first)
+
+
 def scannable(values: pd.Series[Any]) -> pd.Series[Any]:
     """The same values in a type that DuckDB reads. Most columns pass through uncopied."""
     dtype = values.dtype
@@ -86,6 +92,8 @@ def scannable(values: pd.Series[Any]) -> pd.Series[Any]:
             return scannable(values.astype(object).infer_objects())
     if isinstance(dtype, pd.PeriodDtype | pd.IntervalDtype) or dtype.kind == "c":
         return _as_text(values)
+    if dtype == "object" and holds_decimals(values):
+        return values.where(values.notna(), None)  # one Decimal NaN would make them all float32
     return values
 
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import csv
 import os
 import re
 import shutil
@@ -39,11 +40,13 @@ def _replacing(path: Path, context: ToolContext) -> Iterator[IO[str]]:
         draft.unlink(missing_ok=True)
 
 
-class _FormulaGuard:
+class _TextGuard:
     def __init__(self) -> None:
         self.count = 0
+        self.carriage_returns = False
 
     def cell(self, value: Any) -> Any:
+        self.carriage_returns |= isinstance(value, str) and "\r" in value
         if isinstance(value, str) and _FORMULA.match(value):
             self.count += 1
             return f"'{value}"
@@ -61,7 +64,7 @@ def _dates_as_text(values: pd.Series[Any]) -> pd.Series[Any]:
 
 
 def write_csv(frame: pd.DataFrame, path: Path, context: ToolContext) -> None:
-    columns, guard = columns_of(frame), _FormulaGuard()
+    columns, guard = columns_of(frame), _TextGuard()
     header = [guard.cell(column.label) for column in columns]
     data = [_dates_as_text(column.values) for column in columns]
     rows = max(1, _CELLS_A_CHUNK // len(columns))
@@ -71,7 +74,13 @@ def write_csv(frame: pd.DataFrame, path: Path, context: ToolContext) -> None:
             chunk = {
                 i: guard.column(part.iloc[start : start + rows]) for i, part in enumerate(data)
             }
-            pd.DataFrame(chunk).to_csv(stream, index=False, header=header if start == 0 else False)
+            pd.DataFrame(chunk).to_csv(
+                stream,
+                index=False,
+                header=header if start == 0 else False,
+                # The csv module leaves a lone \r bare, and readers end the row there.
+                quoting=csv.QUOTE_NONNUMERIC if guard.carriage_returns else csv.QUOTE_MINIMAL,
+            )
     if guard.count:
         context.warnings.append(
             f"{plural(guard.count, 'text')} that a spreadsheet would run as a formula "

@@ -31,6 +31,7 @@ _OBJECT_KINDS = {
     "date": "DATE",
     "datetime": "TIMESTAMP",
     "time": "TIME",
+    "bytes": "BLOB",
 }
 OTHER_FRAMES = "(other tables)"
 
@@ -91,6 +92,8 @@ def _text_facts(sample: pd.Series[Any], whole: bool) -> str:
 
 
 def _type_and_facts(values: pd.Series[Any]) -> tuple[str, str]:
+    if isinstance(values.dtype, pd.CategoricalDtype):
+        values = scannable(values)
     sample = _sample(values)
     if sample.dtype.kind == "M":
         zone = getattr(sample.dtype, "tz", None)
@@ -111,14 +114,17 @@ def _keys(columns: Mapping[str, list[Column]]) -> dict[str, str]:
         for column in own[:_MOST_COLUMNS]:
             if (
                 _KEY_NAME.search(column.name)
-                and column.values.head(_SAMPLE_ROWS).astype(str).is_unique
+                and column.values.head(_SAMPLE_ROWS).map(repr).is_unique
             ):
                 owners.setdefault(column.name, []).append(name)
     return {key: names[0] for key, names in owners.items() if len(names) == 1}
 
 
 def _line(column: Column, joins: str | None) -> str:
-    kind, facts = _type_and_facts(column.values)
+    try:
+        kind, facts = _type_and_facts(column.values)
+    except (TypeError, ValueError):
+        kind, facts = "VARCHAR", ""  # one odd column must not stop a question about another
     renamed = f"the other {one_line(column.label)}" if column.name != column.label else ""
     comment = "; ".join(
         part

@@ -17,6 +17,7 @@ from nbagent.core.wording import byte_size
 from nbagent.tables import hints, zones
 from nbagent.tables.binding import BoundQuery, bind
 from nbagent.tables.columns import assemble
+from nbagent.tables.doubts import doubts
 from nbagent.tables.from_arrow import to_frame
 from nbagent.tables.names import literal
 
@@ -44,7 +45,7 @@ def run_query(text: str, context: ToolContext) -> pd.DataFrame:
             table = running.result()
     except (duckdb.Error, OSError, pa.ArrowException) as error:
         raise ToolError(hints.explain(str(error), bound, context.workspace)) from error
-    context.warnings += hints.doubts(bound)
+    context.warnings += doubts(bound)
     return to_frame(table, bound.columns, zone)
 
 

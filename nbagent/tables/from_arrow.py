@@ -12,17 +12,10 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from nbagent.tables.columns import Column
+from nbagent.tables.columns import Column, holds_decimals
 from nbagent.tables.zones import zone_of
 
 _FLOAT_DIGITS = 15
-
-
-def _holds_decimals(column: Column) -> bool:
-    values = column.values
-    return values.dtype.kind == "O" and any(
-        isinstance(value, Decimal) for value in values.iloc[:1000].dropna().iloc[:1]
-    )
 
 
 def _decimals(array: Any, keep: bool) -> Any:
@@ -38,10 +31,10 @@ def _decimals(array: Any, keep: bool) -> Any:
 
 
 def _intervals(array: Any) -> pd.Series[Any]:
-    spans = [
-        None if v is None else pd.Timedelta(days=v.days + 30 * v.months, nanoseconds=v.nanoseconds)
-        for v in array.to_pylist()
-    ]
+    values = array.to_pylist()
+    if any(value and value.months for value in values):
+        return pd.Series(array.to_pandas())  # DateOffsets: a month is no fixed number of days
+    spans = [v and pd.Timedelta(days=v.days, nanoseconds=v.nanoseconds) for v in values]
     return pd.Series(spans, dtype="timedelta64[ns]")
 
 
@@ -73,7 +66,7 @@ def _series(array: Any, source: Column | None, zone: tzinfo | None, exact: bool)
 def to_frame(table: Any, sources: Sequence[Column], zone: tzinfo | None) -> pd.DataFrame:
     by_name = {column.name: column for column in reversed(sources)}
     exact = any(pa.types.is_decimal(t) for t in table.schema.types) and any(
-        map(_holds_decimals, sources)
+        holds_decimals(source.values) for source in sources
     )
     columns = {
         position: _series(table.column(position), by_name.get(name), zone, exact)

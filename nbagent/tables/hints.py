@@ -1,4 +1,4 @@
-"""Turning DuckDB's errors into advice that a small model can follow, and doubting a query."""
+"""Turning DuckDB's errors into advice that a small model can follow."""
 
 import re
 
@@ -9,10 +9,11 @@ from nbagent.core.workspace import Workspace
 from nbagent.tables import text_numbers
 from nbagent.tables.binding import BoundQuery
 from nbagent.tables.columns import columns_of
-from nbagent.tables.names import identifier, literal
+from nbagent.tables.names import identifier
 
 TOO_LARGE = "Check the join condition, or filter or aggregate first."
 _MISSING_COLUMN = re.compile(r'(?:Referenced column|not have a column named) "([^"]+)"')
+_MISSING_TABLE = re.compile(r'Referenced table "([^"]+)" not found')
 _TEXT_AS_NUMBER = re.compile(r"'(?:sum|avg|median|stddev\w*|[-+*/])\([^)]*VARCHAR|convert string")
 
 
@@ -21,10 +22,13 @@ def explain(message: str, bound: BoundQuery, workspace: Workspace) -> str:
         return f"The query needs more memory than is free. {TOO_LARGE}"
     if missing := _MISSING_COLUMN.search(message):
         return _missing_column(missing[1], bound, workspace)
+    if unjoined := _MISSING_TABLE.search(message):
+        for reference in bound.tree.find_all(exp.Column):
+            if reference.table.lower() == unjoined[1].lower() and unjoined[1] in workspace.frames:
+                return _missing_column(reference.name, bound, workspace)
     if _TEXT_AS_NUMBER.search(message):
         for column in bound.named(bound.columns):
-            first = column.values.dropna().head(50).tolist()
-            if first and all(isinstance(v, str) and text_numbers.is_plain_number(v) for v in first):
+            if text_numbers.holds_plain_numbers(column.values):
                 number = text_numbers.as_number(column.name)
                 return f"{identifier(column.name)} is text. Query again, with {number} for it."
     cause = one_line(re.split(r"\n\s*(?:LINE \d|Candidate functions|Either add it)", message)[0])
@@ -48,21 +52,3 @@ def _missing_column(name: str, bound: BoundQuery, workspace: Workspace) -> str:
         return f"Column {identifier(name)} is only in {listing(homes, 4)}. Write a corrected query."
     hint = suggestion(name, (identifier(column.name) for column in bound.columns))
     return f"There is no column {name}. {hint} If none holds that data, you cannot answer."
-
-
-def doubts(bound: BoundQuery) -> list[str]:
-    """Stripping symbols from 12,50 gives 1250 with no error."""
-    stripped = {
-        reference.name.lower()
-        for call in bound.tree.find_all(exp.RegexpReplace, exp.Replace)
-        if not call.text("replacement") and call.find_ancestor(exp.Cast)
-        if re.search(r"\[\^|,", call.text("expression"))
-        for reference in call.find_all(exp.Column)
-    }
-    return [
-        f"{column.label} has values such as {literal(shorten(example, 30))}, which stripping "
-        "symbols may turn into another number."
-        for column in bound.columns
-        if column.name.lower() in stripped
-        and (example := text_numbers.misread_example(column.values))
-    ]

@@ -19,7 +19,7 @@ _WRITES = (exp.DML, exp.DDL, exp.Copy, exp.Command, exp.Into, exp.Alter, exp.Dro
 _TABLE_FUNCTIONS = {"range", "generate_series", "unnest", "explode"}
 _ONLY_SELECT = (
     "Only one SELECT is allowed, and tables cannot be changed. "
-    "To change or add a column, write SELECT * REPLACE (… AS column) or SELECT *, … AS name."
+    "To add a column, write SELECT *, expression AS name FROM the table."
 )
 # What comes before a name, and never before one of the keywords that may also be one.
 _BEFORE_A_NAME = {"select", "from", "join", "by", "where", "and", "or", "on", ",", "(", ".", "="}
@@ -135,7 +135,7 @@ def table_names(tree: exp.Expr) -> list[exp.Identifier]:
 
 
 def _squashed(name: str) -> str:
-    return re.sub(r"[\W_]", "", name.lower())
+    return re.sub(r"[\s_.-]", "", name.lower())
 
 
 def column_renames(
@@ -147,18 +147,36 @@ def column_renames(
     known = defined | {name.lower() for name in (*columns, *tables)}
     # A column that differs from another only in case answers to its exact spelling.
     twins = {label: name for name, label in columns.items() if label not in columns}
-    renames = []
+    renames = [
+        (name, twins[name.name])
+        for name in tree.find_all(exp.Identifier)
+        if name.name in twins
+        and isinstance(name.parent, exp.Column | exp.Alias)
+        and name.arg_key != "table"
+    ]
     for reference in tree.find_all(exp.Column):
         written = reference.this
-        if not isinstance(written, exp.Identifier) or "start" not in written.meta:
-            continue
-        if written.name in twins and written.name.lower() not in defined:
-            renames.append((written, twins[written.name]))
-        elif written.name.lower() not in known:
+        if isinstance(written, exp.Identifier) and written.name.lower() not in known:
             alike = [name for name in columns if _squashed(name) == _squashed(written.name)]
             if len(alike) == 1 and _squashed(written.name):
                 renames.append((written, alike[0]))
-    return renames
+    return [(written, name) for written, name in renames if "start" in written.meta]
+
+
+def restated_columns(tree: exp.Expr) -> tuple[Edit, list[str]] | None:
+    """`SELECT *, trim(x) AS x` means to replace x, and would leave the old one under its name."""
+    stars = [part for part in tree.expressions if isinstance(part, exp.Star)]
+    if not isinstance(tree, exp.Select) or len(stars) != 1 or any(stars[0].args.values()):
+        return None
+    names = [
+        part.alias
+        for part in tree.expressions
+        if part.alias.lower() in {column.name.lower() for column in part.find_all(exp.Column)}
+    ]
+    if not names or "start" not in stars[0].meta:
+        return None
+    position = stars[0].meta["start"]
+    return Edit(position, position, f"* EXCLUDE ({', '.join(map(quoted, names))})"), names
 
 
 def needs_an_order(tree: exp.Expr) -> bool:

@@ -18,6 +18,11 @@ def is_plain_number(text: str) -> bool:
     return bool(_PLAIN.fullmatch(text))
 
 
+def holds_plain_numbers(values: pd.Series[Any]) -> bool:
+    first = values.head(1000).dropna().head(50).tolist()
+    return bool(first) and all(isinstance(text, str) and is_plain_number(text) for text in first)
+
+
 def as_number(column: str) -> str:
     return f"regexp_replace({identifier(column)}, '[^0-9.-]', '', 'g')::DOUBLE"
 

@@ -35,21 +35,19 @@ def sql_name(zone: tzinfo) -> str:
 
 def connection_zone(bound: BoundQuery, warnings: list[str]) -> tzinfo | None:
     """The zone of the columns whose days and hours the query may read."""
-    zones = {column.name.lower(): zone_of(column) for column in bound.named(bound.columns)}
-    read_locally = {
-        sql_name(zone): zone
-        for reference in bound.tree.find_all(exp.Column)
-        if (zone := zones.get(reference.name.lower()))
-        and (function := reference.find_ancestor(exp.Func, exp.Predicate))
-        and not isinstance(function, _SAME_IN_EVERY_ZONE)
-        and (isinstance(function, exp.Func) or function.find(exp.Literal))
-    }
-    if len(read_locally) > 1:
+    named = [(c.name.lower(), zone) for c in bound.named(bound.columns) if (zone := zone_of(c))]
+    readings = [
+        node
+        for node in bound.tree.find_all(exp.Func, exp.Predicate)
+        if not isinstance(node, _SAME_IN_EVERY_ZONE)
+        and (isinstance(node, exp.Func) or node.find(exp.Literal))
+    ]
+    read = {column.name.lower() for node in readings for column in node.find_all(exp.Column)}
+    zones = {sql_name(zone): zone for name, zone in sorted(named, key=lambda n: n[0] not in read)}
+    if len(zones) > 1 and readings:
         warnings.append(
-            f"The columns are in different time zones ({listing(read_locally)}); "
-            f"days and hours were read in {next(iter(read_locally))}."
+            f"The columns are in different time zones ({listing(zones)}); "
+            f"days and hours were read in {next(iter(zones))}."
         )
-    candidates = [*read_locally.values(), *zones.values()]
-    if not any(candidates):
-        candidates = [zone_of(c) for c in bound.columns if c.values.dtype.kind == "M"]
-    return next(filter(None, candidates), None)
+    others = (zone_of(c) for c in bound.columns if c.values.dtype.kind == "M")
+    return next(iter(zones.values()), None) or next(filter(None, others), None)

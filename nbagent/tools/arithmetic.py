@@ -19,8 +19,11 @@ _SPELLINGS = str.maketrans({"×": "*", "÷": "/", "−": "-", "^": "**"} | dict.
 _GROUPED = re.compile(r"(?<![\d.,])\d{1,3}(?:,\d{3})+(?![\d,])")
 _NUMBER = r"(?:\d+\.?\d*|\.\d+)"
 # "10 % 3" is a remainder, while "15% * 80" and "15% of 80" are shares.
-_PERCENT = re.compile(rf"({_NUMBER})\s*%(?!\s*[\d(.])(\s*of\b)?")
-_ADDED_PERCENT = re.compile(rf"([\d.]+|\))\s*[-+]\s*{_NUMBER}\s*%\s*(?:$|[-+])")
+_PERCENT = re.compile(rf"({_NUMBER})\s*%(?!\s*[\d(.]|(?<=\s%)\s*-\d)(\s*of\b)?")
+_ADDED_PERCENT = re.compile(
+    rf"(?:(?<![\d.])(?!1\s*[-+])[\d.]+|\))\s*[-+]\s*{_NUMBER}%\s*(?:$|[-+),])"
+)
+_DATE = re.compile(r"\b\d{4}-\d\d-\d\d\b")
 
 
 def _through_float(function: Callable[..., float]) -> Callable[..., Decimal]:
@@ -75,6 +78,8 @@ def _without_grouping(text: str) -> str:
 
 def _as_python(expression: str) -> str:
     text = _without_grouping(expression.translate(_SPELLINGS).strip().rstrip("="))
+    if _DATE.search(text):
+        raise ToolError("Dates are not numbers. Use sql, with DATE '2020-01-31'.")
     if _ADDED_PERCENT.search(text):
         raise ToolError("Say what the percentage is of, as in 80 * (1 + 15%).")
     return _PERCENT.sub(lambda match: f"({match[1]} / 100){' *' if match[2] else ''}", text)

@@ -11,7 +11,6 @@ CREATE TABLE drivers ( -- 90 rows
   driver_id BIGINT,
   driver VARCHAR, -- like 'Ada', 'Bo'
   vehicle VARCHAR, -- 'car', 'van'
-  bonus VARCHAR, -- numbers stored as text, like '€1,200'
 );""",
     "trips": """\
 CREATE TABLE trips ( -- 800 rows
@@ -59,7 +58,7 @@ _QUERIES = {
     ),
     "how tall are the drivers?": "no column holds height.",
     "add fare per mile to trips": 'SELECT *, "Fare Paid" / miles AS fare_per_mile FROM trips',
-    "tidy vehicle in drivers: capitals, no padding": (
+    "strip the spaces around vehicle and make it capitals": (
         "SELECT * REPLACE (UPPER(TRIM(vehicle)) AS vehicle) FROM drivers"
     ),
     "keep one trip for each driver, the latest": (
@@ -70,12 +69,10 @@ _QUERIES = {
     ),
     "melt miles and tip into long form": "UNPIVOT trips ON miles, tip INTO NAME item VALUE amount",
     "use 0 where the tip is empty": "SELECT * REPLACE (COALESCE(tip, 0) AS tip) FROM trips",
-    "average bonus": (
-        "SELECT AVG(regexp_replace(bonus, '[^0-9.-]', '', 'g')::DOUBLE) AS bonus FROM drivers"
-    ),
 }
 
 _BY_CITY = 'SELECT city, SUM("Fare Paid") AS fares FROM trips {}GROUP BY city'
+_BY_DRIVER = "SELECT driver_id, SUM(miles) AS miles FROM trips GROUP BY driver_id"
 _WHOLE_TURNS = {
     "how many trips have no tip recorded?": [
         _query("SELECT COUNT(*) AS trips FROM trips WHERE tip IS NULL", "result_a:\ntrips\n52"),
@@ -93,6 +90,13 @@ _WHOLE_TURNS = {
             ("Wrote 1 row to cashless.csv.",),
         ),
         Step("Saved to cashless.csv."),
+    ],
+    "miles per driver": [
+        _query(_BY_DRIVER, "result_d has 90 rows, which the user can see."),
+        Step("Here are the miles per driver."),
+    ],
+    "now the best three of those": [
+        _query(f"{_BY_DRIVER} ORDER BY miles DESC LIMIT 3"),
     ],
 }
 

@@ -98,6 +98,7 @@ def test_two_tools_cannot_share_a_name():
 
 def test_a_users_tool_cannot_change_the_users_frame(sales):
     sales["tags"] = [["a"], [], [], []]
+    sales["gappy"] = pd.array([1, 2, None, 4])
     before = sales.copy()
     before["tags"] = [["a"], [], [], []]
 
@@ -106,6 +107,7 @@ def test_a_users_tool_cannot_change_the_users_frame(sales):
             victim.loc[0, "units"] = 99
             victim["tags"].iloc[0].append("b")
             del victim["shop"]
+            victim["gappy"].values[0] = 99
             victim.attrs["touched"] = True
 
     args = {"frame": "sales", "others": ["sales"]}

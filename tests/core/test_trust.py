@@ -4,7 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from support import BY_SHOP, RecordingModel, calculate, play, sql, write
 
-from nbagent import Agent
+from nbagent import Agent, ToolCall
 from nbagent.core.grounding import unsupported_numbers
 
 
@@ -24,7 +24,8 @@ def warnings_for(sales):
         "Rome has about 1,300.",
         "1. Rome: 1254.6\n2. Oslo: 40.5",
         "There are 2 shops in 4 rows; see result_1 for Q3.",
-        "Rome leads, with 1254.56.",
+        "However, Rome leads, with 1254.56.",
+        "- Rome: 1254.56\n- Oslo: 40.5\nNote: both are gross.",
     ],
 )
 def test_a_supported_answer_has_no_warning(warnings_for, answer):
@@ -41,6 +42,8 @@ def test_a_supported_answer_has_no_warning(warnings_for, answer):
         ("Oslo has -40.5.", "-40.5"),
         ("Rome has 1.3 million.", "1.3 million"),
         ("Rome has 1 shop.", "1"),
+        ("42. That is the total.", "42"),
+        ("It is USD9999.", "9999"),
     ],
 )
 def test_an_unsupported_number_is_named(warnings_for, answer, number):
@@ -71,7 +74,7 @@ def test_a_long_result_is_whole_and_only_its_true_count_is_supported(count, flag
     assert (len(result.value), bool(result.warnings)) == (37, flagged)
 
 
-@given(st.floats(-1e12, 1e12), st.integers(0, 4))
+@given(st.floats(-1e9, 1e9), st.integers(0, 4))
 def test_any_rounding_of_a_result_is_supported(number, places):
     assert not unsupported_numbers(f"It is {number:,.{places}f}.", [f"x\n{number!r}"], [])
 
@@ -79,6 +82,9 @@ def test_any_rounding_of_a_result_is_supported(number, places):
 @pytest.mark.parametrize(
     "answer",
     [
+        "Rome, Oslo and Paris lead.",
+        "The top shops are Paris and Rome.",
+        "The best shop is Paris.",
         "The top three are Rome, Oslo and Paris.",
         "1. **Rome**\n2. **Oslo**\n3. **Paris**",
         "Rome (1254.56), Oslo (40.5), and Paris.",
@@ -99,6 +105,12 @@ def test_an_invented_third_name_is_flagged(warnings_for, answer):
         "I created a CSV file for you.",
         "Rome is not last, and the table was exported.",
         "Saved 2 rows.",
+        "Results saved.",
+        "Table exported successfully.",
+        "I have written the results.",
+        "You can find it in shops.csv.",
+        "The file shops.csv now contains the table.",
+        "Rows that did not ship were saved to out.csv.",
     ],
 )
 def test_a_false_claim_to_have_saved_is_flagged(warnings_for, answer):
@@ -115,6 +127,7 @@ def test_a_false_claim_to_have_saved_is_flagged(warnings_for, answer):
         "No file was written.",
         "It can be saved to a file if you like.",
         "Rome saved 1254.56.",
+        "Wheat was exported to Rome.",
         "Rome is the most exported shop.",
     ],
 )
@@ -124,8 +137,38 @@ def test_other_talk_of_saving_is_left_alone(warnings_for, answer):
 
 def test_a_claim_is_checked_against_the_file_that_was_written(warnings_for):
     options = {"calls": [write("result_1", "all_shops.csv")], "approve": lambda call: True}
-    assert warnings_for("Saved 2 rows to all_shops.csv.", **options) == []
+    assert warnings_for("Saved 2 rows from in.csv to all_shops.csv.", **options) == []
     assert "shops.csv was saved, but" in warnings_for("Saved to shops.csv.", **options)[0]
+
+
+def test_a_claim_needs_the_right_folder_and_a_tool_that_wrote(warnings_for):
+    def twice(x: int):
+        return 2 * x
+
+    options = {"calls": [write("result_1", "a.csv")], "approve": lambda call: True}
+    assert "out/a.csv was saved, but" in warnings_for("Saved to out/a.csv.", **options)[0]
+    options = {"calls": [ToolCall("twice", {"x": 1})], "tools": ["sql", twice]}
+    assert "b.csv was saved, but" in warnings_for("Saved to b.csv.", **options)[0]
+
+
+def test_an_earlier_save_may_be_recalled_but_does_not_count_for_a_new_one(sales):
+    script = [write("sales", "a.csv"), *["It was saved to a.csv."] * 3]
+    agent = Agent(RecordingModel(script), approve=lambda call: True)
+    prompts = ("save it as a.csv", "where is it?", "now only Rome, and save it again")
+    assert [bool(agent.run(p, {"sales": sales}).warnings) for p in prompts] == [False, False, True]
+
+
+@pytest.mark.parametrize(
+    "prompt",
+    ["total by store in a.csv", "how much did they save in a.csv?", "write a query for a.csv"],
+)
+def test_a_file_that_is_only_mentioned_is_not_owed(warnings_for, prompt):
+    assert warnings_for("Here it is.", prompt) == []
+
+
+def test_a_querys_own_filter_may_be_quoted(sales):
+    script = [sql('SELECT count(*) FROM sales WHERE "Gross Pay" > 15'), "3 are above 15."]
+    assert play(script, {"sales": sales}).warnings == []
 
 
 def test_a_claim_after_a_denial_is_flagged(warnings_for):

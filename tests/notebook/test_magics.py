@@ -123,6 +123,23 @@ def test_a_cell_that_overwrites_its_input_starts_from_the_original(nb, cell_id):
     assert double() == [20]
 
 
+def test_two_cells_that_overwrite_one_input_can_both_run_again(nb, capsys):
+    for step in ["* 2", "+ 1"] * 2:
+        script = sql(f"SELECT units {step} AS units FROM sales"), "Done."
+        nb.run(f"%agent -o sales units {step}", *script)
+    assert nb.variables["sales"].units.tolist() == [3, 5, 7, 9]
+    assert "Starting from sales as it was" in capsys.readouterr().out
+
+
+def test_a_flag_after_the_prompt_is_pointed_out(nb, capsys):
+    nb.run("%agent total pay -o total", "Fine.")
+    assert "-o was read as part of the prompt" in capsys.readouterr().out
+
+
+def test_with_nobody_there_a_false_claim_to_have_saved_fails_the_cell(nb):
+    assert "nothing was written" in nb.fails("%agent save it", sql(BY_SHOP), "I saved it to a CSV.")
+
+
 def test_running_all_cells_again_sends_the_model_the_same(nb):
     def run_all():
         sent = []
@@ -170,6 +187,7 @@ def test_with_nobody_there_approval_fails_the_cell(nb):
         ("save it to './a.csv'", True),
         ("-i target save it", True),
         ("save it", False),
+        ("save it, but do not overwrite a.csv", False),
         ("like data.csv", False),
         ("like old/a.csv", False),
         ("like a.csv.bak", False),
@@ -236,8 +254,8 @@ def test_the_reports(nb, capsys, monkeypatch, tmp_path):
 
 
 def test_a_real_model_shows_in_the_status_until_unloaded(nb, capsys, tiny_gguf):
-    nb.variables["brief"] = Agent(tiny_gguf, tools=[], max_tokens=200)
-    nb.run("%agent --agent brief What is the capital of France?\n%nbagent status")
+    Agent(tiny_gguf, tools=[], max_tokens=1).run("Hello")
+    nb.run("%nbagent status")
     assert f"Loaded: {tiny_gguf.name}" in capsys.readouterr().out
     nb.run("%nbagent unload\n%nbagent status")
     assert "Loaded: nothing" in capsys.readouterr().out

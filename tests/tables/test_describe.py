@@ -52,5 +52,7 @@ def test_many_wide_frames_stay_bounded_and_every_column_is_searched():
 
 def test_odd_frames_can_be_described():
     odd = pd.DataFrame({"none": [None], "when": [pd.NaT], "d": [{"a": 1}], "l": [[1]], 3: [1j]})
+    odd["day"] = pd.to_datetime(["2024-01-01"]).astype("category")
+    odd["blob"], odd["torn"] = [b"\xff"], pd.Series(["\ud800"], dtype=object)
     text = described("x", odd=odd, empty=pd.DataFrame(), no_rows=odd.iloc[:0])
     assert text.count("CREATE TABLE") == 3

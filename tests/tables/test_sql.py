@@ -119,7 +119,8 @@ def test_several_zones_are_kept_and_mixing_their_hours_warns():
     t = frame(a=noon.tz_localize("Asia/Tokyo"), b=noon.tz_localize("America/Lima"))
     assert [str(v) for v in rows("FROM t", t=t)[0]] == [str(t.a[0]), str(t.b[0])]
     assert rows("SELECT a, hour(b), a < b FROM t", t=t) == [(t.a[0], 12, True)]
-    assert "different time zones" in query("SELECT hour(a), hour(b) FROM t", t=t).warnings[0]
+    for text in ("SELECT hour(a), hour(b) FROM t", "SELECT day(z) FROM (SELECT a, b AS z FROM t)"):
+        assert "different time zones" in query(text, t=t).warnings[0]
 
 
 def test_sums_keep_every_digit():
@@ -200,10 +201,11 @@ def test_only_a_select_over_the_frames_runs(sales, text):
 @pytest.mark.parametrize(
     ("text", "hint"),
     [
+        ("SELECT places.city FROM sales", "city is in places, which shares shop"),
         ("FROM sale", "Did you mean sales?"),
         ("SELECT city FROM sales", "city is in places, which shares shop"),
         ("SELECT sum(rent) FROM places", "with regexp_replace(rent, "),
-        ("ALTER TABLE sales ADD x INT", "SELECT *, … AS name"),
+        ("ALTER TABLE sales ADD x INT", "SELECT *, expression AS name"),
         ("SELECT sum(Gross Pay) FROM sales", "double quotes"),
         ("SELECT $year", "no parameter or result year"),
     ],
@@ -230,6 +232,50 @@ def test_stripping_symbols_warns_where_it_changes_the_number(amount, doubted):
 def test_an_update_is_answered_with_the_select_that_does_the_same(sales):
     error = query("UPDATE sales SET units = units * 10 WHERE shop = 'Oslo'", sales=sales).error
     assert query(error.partition(": ")[2], sales=sales).value.units.tolist() == [10, 2, 30, 4]
+
+
+@pytest.mark.parametrize(
+    ("text", "doubted"),
+    [
+        ("SELECT max(x) FROM t", True),
+        ("FROM t ORDER BY x", True),
+        ("FROM t WHERE x > '50'", True),
+        ("SELECT sum(TRY_CAST(x AS DOUBLE)) FROM t", True),
+        ("SELECT replace(x, ',', '')::INT AS x FROM t ORDER BY x", False),
+        ("SELECT max(year), sum(TRY_CAST(year AS INT)) FROM t", False),
+    ],
+)
+def test_treating_numbers_in_text_as_text_warns(text, doubted):
+    result = query(text, t=frame(x=["9", "1,200"], year=["2020", "2021"]))
+    assert (result.status, bool(result.warnings)) == ("ok", doubted)
+
+
+def test_an_ordered_category_compares_in_its_order():
+    t = frame(s=pd.Categorical(["low", "mid", "high"], ["low", "mid", "high"], ordered=True))
+    assert rows("FROM t WHERE s >= 'mid'", t=t) == [("mid",), ("high",)]
+    assert len(rows("FROM t WHERE s BETWEEN 'low' AND 'high'", t=t)) == 3
+
+
+def test_an_alias_does_not_confuse_columns_that_differ_in_case():
+    t = frame(pay=[1], Pay=[10])
+    assert query('SELECT sum("Pay") AS "Pay" FROM t', t=t).value.to_dict("list") == {"Pay": [10]}
+    assert rows("SELECT * REPLACE (Pay * 2 AS Pay) FROM t", t=t) == [(1, 20)]
+
+
+def test_a_column_restated_beside_a_star_replaces_the_old_one():
+    result = query("SELECT *, coalesce(x, 0) AS x FROM t", t=frame(x=[None, 2.0], k=[1, 2]))
+    assert result.value.to_dict("list") == {"k": [1, 2], "x": [0, 2]}
+
+
+def test_a_symbol_is_part_of_a_name():
+    assert query('SELECT "growth $" FROM t', t=pd.DataFrame({"growth %": [1]})).status == "error"
+
+
+def test_months_and_missing_decimals_lose_nothing():
+    span = rows("SELECT age(TIMESTAMP '2024-01-01', TIMESTAMP '2020-01-01')")[0][0]
+    assert pd.Timestamp("2020-01-01") + span == pd.Timestamp("2024-01-01")
+    t = frame(x=[Decimal("1.1"), Decimal("NaN")])
+    assert rows("SELECT sum(x) FROM t", t=t) == [(Decimal("1.1"),)]
 
 
 def test_parameters_are_bound_and_stay_data(sales):

@@ -38,6 +38,11 @@ def test_every_row_and_a_named_index_are_written(monkeypatch):
     ]
 
 
+def test_a_carriage_return_does_not_split_its_row():
+    save(pd.DataFrame({"a": ["x\ry"], "b": [1]}))
+    assert written() == [["a", "b"], ["x\ry", "1"]]
+
+
 def test_row_numbers_are_not_written(sales):
     save(sales.iloc[2:])
     assert written()[:2] == [["shop", "Gross Pay", "units"], ["Oslo", "30.0", "3"]]
