@@ -51,8 +51,10 @@ class Request:
     # Worked turns, shown before the user's own where the context has room.
     lessons: tuple[Turn, ...] = ()
     may_call: bool = True
-    # One line beside a table, which a model would restate wrongly; none while a write is owed.
-    prose: Literal["any", "one line", "none"] = "any"
+    # Beside a table, which a model would restate wrongly, prose is one line.
+    brief: bool = False
+    # The tool whose call is plainly due. Until then, no prose is allowed.
+    owed: str | None = None
 
 
 @dataclass(frozen=True)

@@ -6,7 +6,6 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from nbagent.core.calls import Status, ToolResult
-from nbagent.core.frames import is_frame
 from nbagent.core.risk import SideEffect
 from nbagent.core.tool import Tool
 from nbagent.core.workspace import RESULT_NAME
@@ -113,11 +112,6 @@ class Saves:
         writes = self._writes(settled)
         asked = _files_asked_for(self.prompt)
         return [name for name in asked if not any(self._covers(w, name) for w in writes)]
-
-    def reminder(self) -> str:
-        """Small models forget the second half of "compute it and save it"."""
-        owed = [name for name in self.unwritten() if name.lower().endswith(".csv")]
-        return f"\n{owed[0]} is not saved yet." if owed and is_frame(self.results[-1].value) else ""
 
     def false_claims(self, text: str, earlier_receipts: str = "") -> list[str]:
         claims = [clause for clause in _CLAUSE_END.split(text) if _claims_a_save(clause)]

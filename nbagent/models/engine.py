@@ -56,7 +56,8 @@ class Engine:
                 emit(TextDelta(refusal.text))
                 return replace(refusal, usage=usage)
             self.runtime.read_prompt(prompt, stable, emit, stop)
-        reply = self._write(request, [], budget, emit, stop)
+        opening = self.vocabulary.encode(self.wire.owed_opening(request))
+        reply = self._write(request, opening, budget, emit, stop)
         return replace(reply, usage=usage + reply.usage)
 
     def _in_doubt(self, request: Request) -> bool:

@@ -52,6 +52,9 @@ _QUERIES = {
         'SELECT DISTINCT ON (city) city, driver_id, SUM("Fare Paid") AS fares FROM trips '
         "GROUP BY city, driver_id ORDER BY city, fares DESC"
     ),
+    "mean tip by payment, largest first": (
+        "SELECT payment, AVG(tip) AS mean_tip FROM trips GROUP BY payment ORDER BY mean_tip DESC"
+    ),
     "percent of miles for each city": (
         "SELECT city, 100 * SUM(miles) / (SELECT SUM(miles) FROM trips) AS percent "
         "FROM trips GROUP BY city"

@@ -166,6 +166,20 @@ def test_a_file_that_is_only_mentioned_is_not_owed(warnings_for, prompt):
     assert warnings_for("Here it is.", prompt) == []
 
 
+def test_a_wrong_statistic_gets_one_retry_and_then_a_warning(sales):
+    def run(*functions):
+        model = RecordingModel(
+            [*(sql(f"SELECT {f}(units) FROM sales") for f in functions), "Done."]
+        )
+        result = Agent(model).run("average units", {"sales": sales})
+        return [request.owed for request in model.requests], result.warnings
+
+    assert run("avg") == ([None, None], [])
+    assert run("max", "avg") == ([None, "sql", None], [])
+    warning = "The prompt says “average”, and the query has no AVG."
+    assert run("max", "min") == ([None, "sql", None], [warning])
+
+
 def test_a_querys_own_filter_may_be_quoted(sales):
     script = [sql('SELECT count(*) FROM sales WHERE "Gross Pay" > 15'), "3 are above 15."]
     assert play(script, {"sales": sales}).warnings == []
@@ -180,6 +194,6 @@ def test_a_forgotten_save_is_recalled_to_the_model_and_reported(sales, warnings_
     model = RecordingModel([sql(BY_SHOP), "Here it is."])
     result = Agent(model).run("pay by shop, and save it as a.csv", {"sales": sales})
     assert "a.csv is not saved yet" in model.seen[1]
-    assert [request.prose for request in model.requests] == ["any", "none"]
+    assert [request.owed for request in model.requests] == [None, "write_table"]
     assert result.warnings == ["The prompt asks for a.csv, which was not written."]
     assert not warnings_for("Here it is.", "put the rows from a.csv first; don't save to b.csv")

@@ -86,7 +86,7 @@ def family(request):
 def test_a_model_of_pure_noise_can_only_write_valid_calls(family, seed):
     rng = np.random.default_rng(seed)
     tool = random.Random(seed).choice(TOOLS)
-    request = replace(REQUEST, tools=(tool,), prose="none")
+    request = replace(REQUEST, tools=(tool,), owed=tool.name)
     sampler = Sampler(family.tokenizer, family.wire.grammar(request), {END}, {})
     # A lean towards closing marks, so that the noise ends.
     lean = np.array([1.5 * (i >= END or chr(i) in '"]}`,') for i in range(len(family.pieces))])
@@ -135,7 +135,7 @@ def test_a_model_that_must_answer_cannot_call(family):
 
 @pytest.mark.parametrize("name", ["smollm2", "smollm3"])
 def test_beside_a_table_the_answer_is_one_line_or_a_call(name):
-    family, request = Family(name), replace(REQUEST, prose="one line")
+    family, request = Family(name), replace(REQUEST, brief=True)
     assert family.accepts("Here it is.", request)
     assert family.accepts(family.spelled(calculate("1")), request)
     assert not family.accepts("Here it is:\n1. Rome", request)

@@ -26,7 +26,7 @@ class UserMessage:
 Message = UserMessage | Step
 
 
-def _fence_opener(tool: ToolSpec) -> str:
+def fence_opener(tool: ToolSpec) -> str:
     return f"{FENCE}{tool.fence}\n"
 
 
@@ -89,14 +89,14 @@ class Wire(ABC):
                 firsts.append(f"opener_{index} {body}")
                 laters.append(f"GAP? {json.dumps(opener)} {body}")
         more = f"later{{0,{MOST_CALLS_IN_A_TURN - 1}}} GAP?"
-        starts = {"any": "PROSE | first", "one line": "LINE | later", "none": "later"}
+        start = "later" if request.owed else "LINE | later" if request.brief else "PROSE | first"
         return "\n".join(
             [
-                f"start: {starts[request.prose]} {more}",
+                f"start: {start} {more}",
                 r"LINE: PROSE & /[^`<{\n][^\n]*/",
                 f"first: {' | '.join(firsts)}",
                 f"later: {' | '.join(laters)}",
-                f'fenced[lazy]: /[ \\n]*[^`\\s](?s:.*)/ "{FENCE}"',
+                f'fenced[lazy]: /[ \\n]*[^`{{\\s](?s:.*)/ "{FENCE}"',
                 r"GAP: /\n{1,2}/",
                 prose,
                 *rules,
@@ -110,8 +110,12 @@ class Wire(ABC):
         starts = dict.fromkeys(('{"', "{'"), self.call_opener)
         for tool in request.tools:
             if tool.fence == "sql":
-                starts |= dict.fromkeys(("SELECT", "WITH", "select"), _fence_opener(tool))
+                starts |= dict.fromkeys(("SELECT", "WITH", "select"), fence_opener(tool))
         return starts
+
+    def owed_opening(self, request: Request) -> list[str]:
+        """The start of the call that is due, for a model that would not find it alone."""
+        return []
 
     def split(self, text: str, tools: Sequence[ToolSpec], *, done: bool) -> tuple[str, str]:
         """A reply's prose and its calls. Until it is done, what may begin a call is held back."""
@@ -137,7 +141,7 @@ class Wire(ABC):
         return tuple(calls)
 
     def _openers(self, tools: Sequence[ToolSpec]) -> dict[str, ToolSpec | None]:
-        return {self.call_opener: None} | {_fence_opener(t): t for t in tools if t.fence}
+        return {self.call_opener: None} | {fence_opener(t): t for t in tools if t.fence}
 
     def _mark(self, marker: str) -> str:
         """A marker in a grammar: its token where the vocabulary has one, else its letters."""
@@ -152,7 +156,7 @@ class Wire(ABC):
                 segments.append("\n")
             tool = fenced.get(call.name)
             if tool and isinstance(body := call.args.get(_only_parameter(tool)), str):
-                segments.append(f"{_fence_opener(tool)}{body}\n{FENCE}")
+                segments.append(f"{fence_opener(tool)}{body}\n{FENCE}")
             else:
                 segments += self._tagged(call)
         return segments

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 
 from nbagent.core.calls import ToolCall
 from nbagent.core.model import Request, Step, ToolSpec
-from nbagent.models.wire.base import Markup, Message, UserMessage, Wire, tool_listing
+from nbagent.models.wire.base import Markup, Message, UserMessage, Wire, fence_opener, tool_listing
 from nbagent.models.wire.schemas import arguments_rule, dumps
 
 _CLOSER = "</tool_call>"
@@ -80,6 +80,13 @@ class Qwen3(ChatML):
 class SmolLM3(ChatML):
     reply_prefix = "<think>\n\n</think>\n"
     doubt_threshold = 0.015
+
+    def owed_opening(self, request: Request) -> list[str]:
+        for tool in request.tools:
+            if tool.name == request.owed:
+                tagged = [Markup(self.call_opener), f"{_HEAD}{dumps(tool.name)}{_MIDDLE.rstrip()}"]
+                return [fence_opener(tool)] if tool.fence else tagged
+        return []
 
     def _system(self, request: Request) -> list[str]:
         # The publisher's header without its date, which would spoil the cached prefix each day.

@@ -96,7 +96,7 @@ class Harmony(Wire):
         )
         calls = bool(request.tools) and request.may_call
         endings = [f'{channel} "commentary to=functions." tagged'] if calls else []
-        if request.prose != "none":
+        if not request.owed:
             endings.append(f'{channel} "final" {message} PROSE')
         return "\n".join(
             [
