@@ -16,14 +16,6 @@ _SECONDS_BETWEEN_REDRAWS = 0.08
 _SECONDS_TO_APPEAR = 5
 
 
-def _close(widget: Any) -> None:
-    for child in getattr(widget, "children", ()):
-        _close(child)
-    for part in (widget, widget.layout, getattr(widget, "style", None)):
-        if part:
-            part.close()
-
-
 class LiveView(View):
     attended = True
 
@@ -86,10 +78,11 @@ class LiveView(View):
                 pump.run_until(lambda: bool(clicks))
         finally:
             self._box.children = (self._entries, self._tail)
-            _close(card)
         return clicks[0] if clicks else None
 
     def close(self) -> None:
         self.trace.end()
         self._handle.update(self._saved_form(), raw=True)
-        _close(self._box)
+        # Emptied and not closed: a late message to a closed widget prints an error in some cell.
+        self._box.children = ()
+        self._entries.value = self._tail.value = ""

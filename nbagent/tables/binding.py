@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import PurePath
@@ -16,6 +17,8 @@ from nbagent.core.wording import listing
 from nbagent.tables import query
 from nbagent.tables.columns import Column, columns_of, distinct_names, scannable
 from nbagent.tables.names import keywords, literal, quoted
+
+_SELECT = re.compile(r"\s*SELECT\b", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -67,12 +70,19 @@ def bind(text: str, context: ToolContext) -> BoundQuery:
             edits.append(query.Edit(edit.start, edit.end, edit.text + alias))
 
     columns = {column.name: column.label for table in tables.values() for column in table}
-    for written, name in query.column_renames(tree, columns, tables):
+    renames = query.column_renames(tree, columns, tables)
+    for written, name in renames:
         edits.append(query.rename(written, name))
         note = f"Read {written.name} as {quoted(name)}."
         if columns[name] != written.name and note not in context.notes:
             context.notes.append(note)
 
+    if (keys := query.unshown_group_keys(tree)) and (select := _SELECT.match(text)):
+        mended = {written.name: name for written, name in renames}
+        shown = (exp.column(mended.get(k.name, k.name), k.table or None, quoted=True) for k in keys)
+        listed = ", ".join(column.sql("duckdb") for column in shown)
+        edits.append(query.Edit(0, select.end() - 1, f"SELECT {listed},"))
+        context.notes.append(f"Added {listing(key.name for key in keys)}, which names the groups.")
     if restated := query.restated_columns(tree):
         edits.append(restated[0])
         context.notes.append(f"The new {listing(restated[1])} replaces the old.")

@@ -179,6 +179,25 @@ def restated_columns(tree: exp.Expr) -> tuple[Edit, list[str]] | None:
     return Edit(position, position, f"* EXCLUDE ({', '.join(map(quoted, names))})"), names
 
 
+def unshown_group_keys(tree: exp.Expr) -> list[exp.Column]:
+    """A total for each group is of no use without the groups' names."""
+    group = tree.args.get("group")
+    if not isinstance(tree, exp.Select) or not group or tree.args.get("distinct") or tree.ctes:
+        return []
+    only_totals = all(part.find(exp.AggFunc) for part in tree.expressions)
+    aliases = {part.alias.lower() for part in tree.expressions}
+    keys = [key for key in group.expressions if isinstance(key, exp.Column)]
+    by_position = any(
+        literal.is_int and isinstance(literal.parent, exp.Ordered | exp.Group)
+        for literal in tree.find_all(exp.Literal)
+    )
+    return (
+        [k for k in keys if k.name.lower() not in aliases]
+        if only_totals and not by_position
+        else []
+    )
+
+
 def needs_an_order(tree: exp.Expr) -> bool:
     """Grouped rows come in an order that changes from run to run."""
     grouped = isinstance(tree, exp.Select) and (tree.args.get("group") or tree.args.get("distinct"))

@@ -63,6 +63,7 @@ def test_approve_and_deny_answer_a_run_all(lab):
 
     saved = lab.save()
     assert "vnd.jupyter.widget" not in nbformat.writes(saved)
+    assert "stderr" not in nbformat.writes(saved)
     lab.page.reload()
     first = lab.cell("heaviest first")
     text = r"From $12 to $19, \(x\) and <i id=injected>tags</i>."

@@ -267,6 +267,16 @@ def test_a_column_restated_beside_a_star_replaces_the_old_one():
     assert result.value.to_dict("list") == {"k": [1, 2], "x": [0, 2]}
 
 
+def test_totals_by_group_come_with_their_groups(sales):
+    result = query("SELECT sum(units) AS n FROM sales s GROUP BY s.shop", sales=sales)
+    assert result.value.to_dict("list") == {"shop": ["Oslo", "Rome"], "n": [4, 6]}
+    assert result.notes == ["Added shop, which names the groups."]
+    assert rows("SELECT sum(units) FROM sales GROUP BY shop ORDER BY 1", sales=sales) == [
+        (4,),
+        (6,),
+    ]
+
+
 def test_a_symbol_is_part_of_a_name():
     assert query('SELECT "growth $" FROM t', t=pd.DataFrame({"growth %": [1]})).status == "error"
 
