@@ -1,4 +1,4 @@
-"""Noticing that a prompt names one statistic, and the queries compute another."""
+"""Noticing that the queries lack something that the prompt plainly asks for."""
 
 import re
 from collections.abc import Sequence
@@ -14,9 +14,16 @@ _STATISTICS = (
     (r"standard deviation", "STDDEV", r"(?:std\w*|sqrt)\s*\("),
 )
 _AGGREGATE = re.compile(r"\b(?:sum|count|min|max|avg|median|std\w*)\s*\(", re.IGNORECASE)
+_GROUPING = re.compile(
+    r"\bGROUP BY\s+(.+?)\s*(?:\b(?:ORDER|HAVING|LIMIT)\b|[;)\n]|$)", re.IGNORECASE
+)
+_SAME = re.compile(r"(?:(?:now|do|and|the) )*same\b", re.IGNORECASE)
+_UNGROUPS = re.compile(
+    r"\b(?:overall|total|(?:al)?together|combined|whole|all|group\w*|split)\b", re.IGNORECASE
+)
 
 
-def missing_statistic(turn: Turn, results: Sequence[ToolResult]) -> str | None:
+def slip(turns: Sequence[Turn], results: Sequence[ToolResult]) -> str | None:
     computed = [result for result in results if result.ref]
     queries = " ".join(str(result.args.get("query", "")) for result in computed)
     # Another tool may have computed it, and an earlier result may hold it.
@@ -26,6 +33,21 @@ def missing_statistic(turn: Turn, results: Sequence[ToolResult]) -> str | None:
         or "result_" in queries
     ):
         return None
+    return _missing_statistic(turns[-1], queries) or _lost_grouping(turns, queries)
+
+
+def _lost_grouping(turns: Sequence[Turn], queries: str) -> str | None:
+    prompt = turns[-1].prompt
+    if not _SAME.match(prompt) or _UNGROUPS.search(prompt) or _GROUPING.search(queries):
+        return None
+    calls = [call for turn in turns[-2:-1] for step in turn.steps for call in step.calls]
+    earlier = [str(call.args.get("query")) for call in calls if call.name == "sql"]
+    if earlier and (grouping := _GROUPING.search(earlier[-1])):
+        return f"The prompt says “same”, and the query has lost GROUP BY {grouping[1]}."
+    return None
+
+
+def _missing_statistic(turn: Turn, queries: str) -> str | None:
     described = " ".join(turn.inputs.values())
     for words, function, spellings in _STATISTICS:
         asked = re.search(rf"\b(?:{words})\b", turn.prompt, re.IGNORECASE)

@@ -1,19 +1,23 @@
 """Ask the model, run its calls, and go round until it answers."""
 
+import re
 from dataclasses import dataclass, field, replace
 
 from nbagent.core.calls import Status
 from nbagent.core.errors import Cancelled
 from nbagent.core.events import StepStarted
 from nbagent.core.frames import is_frame
-from nbagent.core.intent import missing_statistic
+from nbagent.core.intent import slip
 from nbagent.core.model import Model, Request, Step
 from nbagent.core.pipeline import Pipeline
 from nbagent.core.results import StopReason, Usage
-from nbagent.core.saving import Saves
+from nbagent.core.saving import Saves, is_plain_save
 from nbagent.core.summary import summarize
 
 _MOST_FAILED_STEPS_IN_A_ROW = 3
+_SAVING_IN_SQL = re.compile(
+    r"\s*(?!SELECT|WITH|FROM|PIVOT|UNPIVOT)\S|.*\bINTO\b", re.IGNORECASE | re.DOTALL
+)
 
 
 @dataclass
@@ -35,6 +39,8 @@ class Loop:
 
     def _steps(self) -> StopReason:
         pipeline, request, turn = self.pipeline, self.request, self.request.turns[-1]
+        if self._can_save and is_plain_save(turn.prompt, pipeline.workspace.frames):
+            request = replace(request, owed="write_table")
         failures = 0
         for number in range(1, self.max_steps + 1):
             pipeline.emit(StepStarted(number))
@@ -49,7 +55,7 @@ class Loop:
                 return "repeating"
             results = [pipeline.call(call) for call in reply.calls]
             *outputs, last = map(summarize, results)
-            owed, reminder = self._owed(request) if is_frame(results[-1].value) else (None, "")
+            owed, reminder = self._owed(request)
             turn.steps.append(Step(reply.text, reply.calls, (*outputs, last + reminder)))
             if pipeline.cancel.is_set():
                 raise Cancelled
@@ -62,13 +68,27 @@ class Loop:
             )
         return "max_steps"
 
+    @property
+    def _can_save(self) -> bool:
+        return any(tool.name == "write_table" for tool in self.request.tools)
+
     def _owed(self, request: Request) -> tuple[str | None, str]:
-        """Small models pick the wrong statistic, and forget the second half of "… and save it"."""
-        turn, results = request.turns[-1], self.pipeline.results
-        if request.owed != "sql" and (slip := missing_statistic(turn, results)):
-            return "sql", f"\n{slip} Write a corrected query."
-        if any(tool.name == "write_table" for tool in request.tools):
-            for name in Saves(turn.prompt, results, self.pipeline.tools).unwritten():
-                if name.lower().endswith(".csv"):
-                    return "write_table", f"\n{name} is not saved yet."
+        """The call that is plainly due, with a reminder: small models forget half a request."""
+        results, retried = self.pipeline.results, request.owed == "sql"
+        last, saves = results[-1], Saves(request.turns[-1].prompt, results, self.pipeline.tools)
+        files = [
+            name for name in saves.unwritten() if self._can_save and name.lower().endswith(".csv")
+        ]
+        if is_frame(last.value):
+            if not retried and (found := slip(request.turns, results)):
+                return "sql", f"\n{found} Write a corrected query."
+            if files:
+                return "write_table", f"\n{files[0]} is not saved yet."
+        elif (
+            files
+            and not retried
+            and last.name == "sql"
+            and _SAVING_IN_SQL.match(str(last.args.get("query")))
+        ):
+            return "sql", "\nSQL cannot save. First SELECT the rows to be saved."
         return None, ""

@@ -24,6 +24,10 @@ _ORDER = _words(
     r"(?:^|[,:&]|\b(?:and|then|please|also|now|just|you|(?<!not )to))\s*"
     r"(?:save|overwrite|export|store|dump|put|write(?! (?:me )?(?:an? |the )?(?:query|sql)))\b"
 )
+_PLAIN_SAVE = _words(
+    r"(?:(?:now|please) )*(?:save|export|write|store) (?:the )?(\w+)(?: table| frame)? "
+    r"(?:as|to|in|into) \S+\.csv\W*"
+)
 _SOURCE = _words(r"\b(?:from|of|like|than)\W+$")
 _FORBIDS = _words(r"(?:\bnot|\bnever|\bwithout|n['’]t) (?:overwrit|replac|touch|chang|modif)[^,]*")
 _CLAIM = _words(
@@ -52,6 +56,14 @@ def _destinations(text: str) -> list[str]:
 def _files_asked_for(prompt: str) -> list[str]:
     orders = filter(None, map(_ORDER.search, _CLAUSE_END.split(_FORBIDS.sub("", prompt))))
     return [name for order in orders for name in _destinations(order.string[order.end() :])]
+
+
+def is_plain_save(prompt: str, frames: Collection[str]) -> bool:
+    """Whether the prompt asks for nothing but to save a table that exists."""
+    match = _PLAIN_SAVE.fullmatch(prompt.strip())
+    if match and match[1].lower() in ("it", "that", "this", "result"):
+        return any(map(RESULT_NAME.fullmatch, frames))
+    return bool(match and match[1] in frames)
 
 
 def protected_part(prompt: str) -> str:

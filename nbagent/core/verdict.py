@@ -7,7 +7,7 @@ from typing import Any
 from nbagent.core import grounding
 from nbagent.core.calls import Status, ToolResult
 from nbagent.core.frames import is_frame
-from nbagent.core.intent import missing_statistic
+from nbagent.core.intent import slip
 from nbagent.core.loop import Loop
 from nbagent.core.model import DECLINE, Turn
 from nbagent.core.results import RunResult, StopReason
@@ -30,7 +30,7 @@ def conclude(loop: Loop, stop_reason: StopReason, facts: Sequence[str]) -> RunRe
     warnings = [
         *(warning for call in calls for warning in call.warnings),
         *_unfinished_calls(loop, bool(declined)),
-        *filter(None, [None if declined else missing_statistic(turns[-1], calls)]),
+        *filter(None, [None if declined else slip(turns, calls)]),
         *_early_stop(loop, stop_reason),
         *saves.false_claims(loop.text, receipts),
         *(f"The prompt asks for {name}, which was not written." for name in saves.unwritten()),

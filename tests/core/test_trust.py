@@ -180,6 +180,37 @@ def test_a_wrong_statistic_gets_one_retry_and_then_a_warning(sales):
     assert run("max", "min") == ([None, "sql", None], [warning])
 
 
+@pytest.mark.parametrize(
+    ("prompt", "lost"), [("Same without Oslo", True), ("same, overall", False)]
+)
+def test_a_follow_up_that_loses_its_grouping_is_noticed(sales, prompt, lost):
+    model = RecordingModel([sql(BY_SHOP), "A.", sql("SELECT sum(units) FROM sales"), "B."])
+    agent = Agent(model)
+    agent.run("pay by shop", {"sales": sales})
+    assert ["lost GROUP BY shop" in w for w in agent.run(prompt).warnings] == [True] * lost
+    assert (model.requests[-1].owed == "sql") == lost
+
+
+def test_a_save_tried_in_sql_is_led_to_write_table(sales):
+    model = RecordingModel([sql("COPY sales TO 'a.csv'"), sql("FROM sales"), "Done."])
+    Agent(model).run("save all sales as a.csv", {"sales": sales})
+    assert [request.owed for request in model.requests] == [None, "sql", "write_table"]
+
+
+@pytest.mark.parametrize(
+    ("prompt", "owed"),
+    [
+        ("Save sales to a.csv.", "write_table"),
+        ("save it as a.csv", None),
+        ("save totals as a.csv", None),
+    ],
+)
+def test_a_plain_save_needs_no_query(sales, prompt, owed):
+    model = RecordingModel(["Done."])
+    Agent(model).run(prompt, {"sales": sales})
+    assert model.requests[0].owed == owed
+
+
 def test_a_querys_own_filter_may_be_quoted(sales):
     script = [sql('SELECT count(*) FROM sales WHERE "Gross Pay" > 15'), "3 are above 15."]
     assert play(script, {"sales": sales}).warnings == []

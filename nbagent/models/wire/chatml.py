@@ -85,7 +85,7 @@ class SmolLM3(ChatML):
         for tool in request.tools:
             if tool.name == request.owed:
                 tagged = [Markup(self.call_opener), f"{_HEAD}{dumps(tool.name)}{_MIDDLE.rstrip()}"]
-                return [fence_opener(tool)] if tool.fence else tagged
+                return [f"{fence_opener(tool)}SELECT"] if tool.fence == "sql" else tagged
         return []
 
     def _system(self, request: Request) -> list[str]:
