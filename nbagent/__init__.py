@@ -1,21 +1,22 @@
 """Ask your DataFrames questions in a notebook, on a local language model."""
 
+from importlib import import_module
 from typing import TYPE_CHECKING
-
-from nbagent import events, testing
-from nbagent.agent import Agent
-from nbagent.core.access import Access
-from nbagent.core.calls import Deny, ToolCall, ToolResult
-from nbagent.core.errors import NbagentError, ToolError
-from nbagent.core.params import ReadPath, WritePath
-from nbagent.core.policy import Policy
-from nbagent.core.results import RunResult
-from nbagent.core.risk import Risk, SideEffect
-from nbagent.core.tool import Tool, tool
-from nbagent.tools.catalog import catalog
 
 if TYPE_CHECKING:
     from IPython.core.interactiveshell import InteractiveShell
+
+    from nbagent import events, testing
+    from nbagent.agent import Agent
+    from nbagent.core.access import Access
+    from nbagent.core.calls import Deny, ToolCall, ToolResult
+    from nbagent.core.errors import NbagentError, ToolError
+    from nbagent.core.params import ReadPath, WritePath
+    from nbagent.core.policy import Policy
+    from nbagent.core.results import RunResult
+    from nbagent.core.risk import Risk, SideEffect
+    from nbagent.core.tool import Tool, tool
+    from nbagent.tools.catalog import catalog
 
 __all__ = [
     "Access",
@@ -37,6 +38,33 @@ __all__ = [
     "testing",
     "tool",
 ]
+
+_HOMES = {
+    "agent": ["Agent"],
+    "core.access": ["Access"],
+    "core.calls": ["Deny", "ToolCall", "ToolResult"],
+    "core.errors": ["NbagentError", "ToolError"],
+    "core.params": ["ReadPath", "WritePath"],
+    "core.policy": ["Policy"],
+    "core.results": ["RunResult"],
+    "core.risk": ["Risk", "SideEffect"],
+    "core.tool": ["Tool", "tool"],
+    "tools.catalog": ["catalog"],
+}
+
+
+def __getattr__(name: str) -> object:
+    # On first use, so that `%load_ext nbagent` does not wait for pydantic.
+    for module, names in _HOMES.items():
+        if name in names:
+            return getattr(import_module(f"nbagent.{module}"), name)
+    if name in __all__:
+        return import_module(f"nbagent.{name}")
+    raise AttributeError(f"module 'nbagent' has no attribute {name!r}")
+
+
+def __dir__() -> list[str]:
+    return [*__all__, *globals()]
 
 
 def load_ipython_extension(shell: "InteractiveShell") -> None:

@@ -64,6 +64,7 @@ def test_loading_the_extension_imports_nothing_heavy():
 import sys
 from IPython.core.interactiveshell import InteractiveShell
 InteractiveShell.instance().run_line_magic("load_ext", "nbagent")
+assert "pydantic" not in sys.modules
 import nbagent; nbagent.Agent()
 heavy = "pandas numpy duckdb llama_cpp pyarrow sqlglot huggingface_hub ipywidgets"
 print(*(name for name in heavy.split() if name in sys.modules))

@@ -6,17 +6,18 @@ from typing import Any
 
 from IPython.core.completer import CompletionContext, SimpleCompletion, context_matcher
 
-from nbagent.models.registry import KNOWN
-from nbagent.notebook.cell_agent import agent_names, own_tools
 from nbagent.notebook.flags import FLAGS
 from nbagent.notebook.magics import COMMANDS, AgentMagics
 from nbagent.notebook.variables import public_frames
-from nbagent.tools.catalog import catalog, choice_names
 
 _FLAG_BEING_FILLED = re.compile(r"\s(-[\w-]+)[\s=]+(?:[^\s,]+,\s*)*\+?$")
 
 
 def _values(flag: str, magics: AgentMagics) -> Iterable[str]:
+    from nbagent.models.registry import KNOWN
+    from nbagent.notebook.cell_agent import agent_names, own_tools
+    from nbagent.tools.catalog import catalog, choice_names
+
     namespace = magics.shell.user_ns
     match flag:
         case "-i":

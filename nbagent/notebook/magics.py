@@ -6,14 +6,9 @@ from typing import Any
 import traitlets
 from IPython.core.magic import Magics, line_cell_magic, line_magic, magics_class, no_var_expand
 
-from nbagent.agent import Agent
 from nbagent.core.conversation import Conversation
 from nbagent.core.errors import NbagentError
 from nbagent.core.wording import plural, suggestion
-from nbagent.models.local import running_models
-from nbagent.notebook import reports
-from nbagent.notebook.cell import run_cell
-from nbagent.notebook.cell_agent import agent_for
 from nbagent.notebook.flags import parse
 from nbagent.notebook.pump import someone_is_there
 from nbagent.notebook.variables import Variables, public_frames
@@ -57,12 +52,15 @@ class AgentMagics(Magics):
           --agent NAME   run the Agent that the notebook calls NAME
           --new          start a new conversation
         """
+        from nbagent.notebook.cell import run_cell
+        from nbagent.notebook.cell_agent import agent_for
+
         flags, prompt = parse(line, cell)
         agent = agent_for(flags, self, self._conversation, self.shell.user_ns)
-        key = self._identify((line.strip(), prompt), agent)
+        key = self._identify((line.strip(), prompt), agent._conversation)
         run_cell(self.shell, agent, self.variables, key, flags, prompt)
 
-    def _identify(self, text: tuple[str, str], agent: Agent) -> Hashable:
+    def _identify(self, text: tuple[str, str], conversation: Conversation) -> Hashable:
         """The same key means the same cell, running again."""
         self._prompts_in_cell += 1
         if self._cell_id:
@@ -73,7 +71,7 @@ class AgentMagics(Magics):
         twin = 0
         while not (
             goes_back
-            or not agent._conversation.keys_after((text, twin))
+            or not conversation.keys_after((text, twin))
             or self.variables.replaced_its_input((text, twin))
         ):
             twin += 1
@@ -90,6 +88,9 @@ class AgentMagics(Magics):
         %nbagent reset    forget the conversation
         %nbagent unload   free the model's memory
         """
+        from nbagent.models.local import running_models
+        from nbagent.notebook import reports
+
         match command := line.strip() or "status":
             case "status":
                 frames = list(public_frames(self.shell.user_ns))
