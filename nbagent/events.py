@@ -11,6 +11,7 @@ from nbagent.core.events import (
     RunStarted,
     StepStarted,
     TextDelta,
+    ThoughtDelta,
 )
 
 __all__ = [
@@ -24,4 +25,5 @@ __all__ = [
     "RunStarted",
     "StepStarted",
     "TextDelta",
+    "ThoughtDelta",
 ]

@@ -50,6 +50,13 @@ class TextDelta(Event):
 
 
 @dataclass(frozen=True)
+class ThoughtDelta(Event):
+    """The next piece of the model's reasoning."""
+
+    text: str
+
+
+@dataclass(frozen=True)
 class CallDelta(Event):
     """The next piece of a call that the model is still writing."""
 

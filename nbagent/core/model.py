@@ -55,6 +55,8 @@ class Request:
     brief: bool = False
     # The tool whose call is plainly due. Until then, no prose is allowed.
     owed: str | None = None
+    # Reason before replying, and report that as ThoughtDelta.
+    think: bool = False
 
 
 @dataclass(frozen=True)
