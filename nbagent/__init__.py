@@ -10,11 +10,14 @@ if TYPE_CHECKING:
     from nbagent.agent import Agent
     from nbagent.core.access import Access
     from nbagent.core.calls import Deny, ToolCall, ToolResult
+    from nbagent.core.context import ToolContext
     from nbagent.core.errors import NbagentError, ToolError
     from nbagent.core.params import ReadPath, WritePath
     from nbagent.core.policy import Policy
+    from nbagent.core.rate_limit import RateLimit
     from nbagent.core.results import RunResult
     from nbagent.core.risk import Risk, SideEffect
+    from nbagent.core.secret import Secret
     from nbagent.core.tool import Tool, tool
     from nbagent.tools.catalog import catalog
 
@@ -24,12 +27,15 @@ __all__ = [
     "Deny",
     "NbagentError",
     "Policy",
+    "RateLimit",
     "ReadPath",
     "Risk",
     "RunResult",
+    "Secret",
     "SideEffect",
     "Tool",
     "ToolCall",
+    "ToolContext",
     "ToolError",
     "ToolResult",
     "WritePath",
@@ -43,11 +49,14 @@ _HOMES = {
     "agent": ["Agent"],
     "core.access": ["Access"],
     "core.calls": ["Deny", "ToolCall", "ToolResult"],
+    "core.context": ["ToolContext"],
     "core.errors": ["NbagentError", "ToolError"],
     "core.params": ["ReadPath", "WritePath"],
     "core.policy": ["Policy"],
+    "core.rate_limit": ["RateLimit"],
     "core.results": ["RunResult"],
     "core.risk": ["Risk", "SideEffect"],
+    "core.secret": ["Secret"],
     "core.tool": ["Tool", "tool"],
     "tools.catalog": ["catalog"],
 }

@@ -6,28 +6,36 @@ import warnings
 from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
+from pathlib import Path
 from typing import Any
 
 from nbagent.core.access import Access
+from nbagent.core.audit import audit_file
 from nbagent.core.calls import Status, ToolCall, ToolResult
 from nbagent.core.conversation import Conversation, Entry, results_of
 from nbagent.core.errors import NbagentError
 from nbagent.core.events import Event, RunFinished, RunStarted
 from nbagent.core.frames import as_frame
+from nbagent.core.hooks import as_hooks
 from nbagent.core.instructions import SYSTEM
 from nbagent.core.loop import Loop
 from nbagent.core.model import Model, Request, ToolSpec, Turn
-from nbagent.core.pipeline import Approver, Pipeline
-from nbagent.core.policy import Policy, strictest
+from nbagent.core.pending import PendingCall, enqueue
+from nbagent.core.pipeline import Pipeline
+from nbagent.core.policy import Policy
 from nbagent.core.results import RunResult
+from nbagent.core.rules import AfterHook, Approver, BeforeHook, Rules, only_if
+from nbagent.core.secret import masked
 from nbagent.core.tool import Tool
 from nbagent.core.verdict import conclude
+from nbagent.core.wording import one_line
 from nbagent.core.workspace import Workspace
 from nbagent.models.local import local_model
 from nbagent.tables.inputs import describe_inputs, input_facts
 from nbagent.tools.catalog import DEFAULT_PROFILE, ToolChoice, select
 from nbagent.tools.lessons import lessons_for
 
+DEFAULT_RECORDS = ".nbagent"
 _EARLIER_PROMPTS_SEARCHED = 3
 
 
@@ -43,6 +51,9 @@ class Task:
     # Hide earlier turns that saw any other frame.
     only_these_frames: bool = False
     anew: bool = False
+    think: bool = False
+    dry_run: bool = False
+    strict: bool = False
 
 
 class Agent:
@@ -59,7 +70,10 @@ class Agent:
         policy: Policy | None = None,
         access: Access | None = None,
         approve: Approver | None = None,
+        before: Iterable[BeforeHook] = (),
+        after: Iterable[AfterHook] = (),
         on_event: Callable[[Event], object] | None = None,
+        audit: str | os.PathLike[str] | None = None,
         max_steps: int = 8,
         max_tokens: int = 1024,
     ) -> None:
@@ -71,11 +85,16 @@ class Agent:
         self._model = as_model(model)
         self._tools = select([DEFAULT_PROFILE] if tools is None else tools)
         self._instructions = instructions
-        # A notebook adds its own rules to these, and then all of them hold.
-        self._policies: tuple[Policy, ...] = (policy,) if policy else ()
-        self._accesses: tuple[Access, ...] = (access,) if access else ()
-        self._approve = approve
-        self._listeners = [on_event] if on_event else []
+        self._rules = Rules(
+            policies=only_if("policy", policy, Policy),
+            accesses=only_if("access", access, Access),
+            audits=() if audit is None else (audit_file(audit),),
+            approve=approve,
+            before=as_hooks("before", before),
+            after=as_hooks("after", after),
+        )
+        self._listeners = list(as_hooks("on_event", on_event))
+        self._pending: list[PendingCall] = []
         self._max_steps = max_steps
         self._max_tokens = max_tokens
         self._conversation = Conversation()
@@ -86,6 +105,11 @@ class Agent:
     def tools(self) -> list[Tool]:
         return list(self._tools.values())
 
+    @property
+    def pending(self) -> list[PendingCall]:
+        """The deferred calls, each to be run or dropped."""
+        return list(self._pending)
+
     def add_tools(self, *tools: ToolChoice | Iterable[ToolChoice]) -> None:
         self._tools = select([*self.tools, *tools])
 
@@ -94,12 +118,16 @@ class Agent:
         prompt: str,
         frames: Mapping[str, Any] | None = None,
         params: Mapping[str, Any] | None = None,
+        *,
+        think: bool = False,
+        dry_run: bool = False,
+        strict: bool = False,
     ) -> RunResult:
         """Continue the conversation. `frames` and `params` stay in use until others are given."""
         last = self._last_task
         frames = last.frames if frames is None else _checked_frames(frames)
         self._last_task = Task(prompt, frames, last.params if params is None else dict(params))
-        return self._perform(self._last_task)
+        return self._perform(replace(self._last_task, think=think, dry_run=dry_run, strict=strict))
 
     def call(
         self,
@@ -113,7 +141,8 @@ class Agent:
         try:
             frames = last.frames if frames is None else _checked_frames(frames)
         except NbagentError as error:
-            return ToolResult(name=name, args=call.args, status=Status.INVALID, error=str(error))
+            with self._pipeline(Workspace({}, {}, {})) as pipeline:
+                return pipeline.refuse(call, Status.INVALID, str(error))
         workspace = Workspace({**last.params, **frames}, results_of(self._conversation.entries), {})
         with self._pipeline(workspace) as pipeline:
             return pipeline.call(call)
@@ -136,31 +165,35 @@ class Agent:
         only_frames = task.frames if task.only_these_frames else None
         earlier = [] if task.anew else self._conversation.before(task.key, only_frames)
         topics = [task.prompt, *(e.turn.prompt for e in earlier[::-1][:_EARLIER_PROMPTS_SEARCHED])]
-        turn = Turn(task.prompt, describe_inputs(task.frames, task.params, topics))
+        inputs = describe_inputs(task.frames, task.params, topics)
+        turn = Turn(masked(task.prompt), {name: masked(text) for name, text in inputs.items()})
         seen = frozenset(task.frames).union(*(entry.frames_seen for entry in earlier))
         entry = Entry(turn, seen, task.key, task.anew)
-        request = self._request((*(e.turn for e in earlier), turn), task)
         facts = [self._instructions or "", *input_facts(task.frames, task.params)]
         workspace = Workspace({**task.params, **task.frames}, results_of(earlier), entry.results)
 
         with self._pipeline(workspace) as pipeline:
-            self._emit(RunStarted(task.prompt))
+            pipeline.rules = replace(pipeline.rules, dry_run=task.dry_run, strict=task.strict)
+            request = self._request((*(e.turn for e in earlier), turn), task, pipeline.offered)
+            self._emit(RunStarted(turn.prompt))
             loop = Loop(self._model, pipeline, request, self._max_steps)
             try:
                 result = conclude(loop, loop.run(), facts)
             except KeyboardInterrupt:
                 self._emit(RunFinished(conclude(replace(loop, text=""), "cancelled", facts)))
                 raise
-        if result.stop_reason != "cancelled":
+        failed = task.strict and result.warnings and not pipeline.cancel.is_set()
+        if result.stop_reason != "cancelled" and not failed:
             self._conversation.record(entry)
         self._emit(RunFinished(result))
+        if failed:
+            raise NbagentError(f"Strict mode stopped at a warning: {one_line(result.warnings[0])}")
         return result
 
-    def _request(self, turns: tuple[Turn, ...], task: Task) -> Request:
-        offered = [t for t in self.tools if strictest(self._policies, t).verdict != "deny"]
+    def _request(self, turns: tuple[Turn, ...], task: Task, offered: list[Tool]) -> Request:
         return Request(
             system=SYSTEM,
-            instructions=self._instructions or "",
+            instructions=masked(self._instructions or ""),
             tools=tuple(
                 ToolSpec(tool.name, tool.description, tool.parameters, tool._traits.fence)
                 for tool in offered
@@ -168,6 +201,7 @@ class Agent:
             turns=turns,
             max_tokens=self._max_tokens,
             references=tuple(task.params),
+            think=task.think,
             lessons=lessons_for([tool.name for tool in offered]),
         )
 
@@ -175,15 +209,17 @@ class Agent:
     def _pipeline(self, workspace: Workspace) -> Iterator[Pipeline]:
         cancel = threading.Event()
         self._running.append(cancel)
+        records = Path(DEFAULT_RECORDS).absolute()
         try:
             yield Pipeline(
                 self._tools,
-                self._policies,
-                self._accesses,
-                self._approve,
+                replace(self._rules, protected=(*self._rules.protected, records)),
                 workspace,
                 self._emit,
                 cancel,
+                self._conversation.secrets,
+                lambda attempt: enqueue(self._pending, attempt, self._pipeline),
+                self.name,
             )
         finally:
             self._running.remove(cancel)
@@ -193,7 +229,7 @@ class Agent:
             try:
                 listener(event)
             except Exception as error:
-                warnings.warn(f"on_event raised {error!r}", RuntimeWarning, stacklevel=2)
+                warnings.warn(masked(f"on_event raised {error!r}"), RuntimeWarning, stacklevel=2)
 
 
 def as_model(model: object) -> Model:
@@ -201,7 +237,7 @@ def as_model(model: object) -> Model:
         return model
     if model is None or isinstance(model, str | os.PathLike):
         return local_model(model)
-    raise NbagentError(f"A model is an id, a path or a ScriptedModel, not {type(model).__name__}.")
+    raise NbagentError(f"A model is an id, path, URL or ScriptedModel, not {type(model).__name__}.")
 
 
 def _checked_frames(frames: Mapping[str, Any]) -> dict[str, Any]:

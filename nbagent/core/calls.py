@@ -7,9 +7,16 @@ from enum import StrEnum, auto
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from nbagent.core.secret import masked
+
 if TYPE_CHECKING:
     from nbagent.core.policy import Permission
     from nbagent.core.tool import Tool
+
+# How the error of a cancelled call starts, where no hook cancelled it.
+STOPPED = "Stopped before it finished."
+DRY_RUN = "Dry run:"
+STRICT = "Strict mode allows no write after this:"
 
 
 class Status(StrEnum):
@@ -33,16 +40,19 @@ class ToolCall:
     permission: Permission | None = field(default=None, compare=False, repr=False)
     effect: str = field(default="", compare=False, repr=False)
     replaces: tuple[Path, ...] = field(default=(), compare=False, repr=False)
+    # What an overwrite would change: a diff, or the rows before and after.
+    detail: str = field(default="", compare=False, repr=False)
+    _paths: tuple[tuple[str, Path], ...] = field(default=(), compare=False, repr=False)
 
 
 @dataclass(frozen=True)
 class Deny:
-    """An approver's refusal, with a reason for the model."""
+    """An approver's or a hook's refusal, with a reason for the model."""
 
     reason: str = ""
 
 
-@dataclass(frozen=True, kw_only=True, eq=False)
+@dataclass(frozen=True, kw_only=True, eq=False, repr=False)
 class ToolResult:
     """How one call ended. `notes` are repairs made on the way; `ref` is the value's name."""
 
@@ -55,3 +65,24 @@ class ToolResult:
     notes: list[str] = field(default_factory=list)
     ref: str | None = None
     seconds: float = 0.0
+    # How many tools lie between the model and this call.
+    _depth: int = 0
+    _ran: bool = False
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "status", Status(self.status))
+
+    def __repr__(self) -> str:
+        outcome = f"error={self.error!r}" if self.error else f"value={self.value!r}"
+        return masked(f"ToolResult({self.name}, {self.args!r}, {self.status}, {outcome})")
+
+
+def was_only_shown(result: ToolResult) -> bool:
+    return result.status is Status.CANCELLED and str(result.error).startswith(DRY_RUN)
+
+
+def was_refused(result: ToolResult) -> bool:
+    """Whether a rule, a hook or a person kept it from being done."""
+    if result.status is Status.CANCELLED:
+        return result.error != STOPPED and not was_only_shown(result)
+    return result.status in (Status.DENIED, Status.PENDING)

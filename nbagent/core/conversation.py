@@ -6,6 +6,7 @@ from typing import Any
 
 from nbagent.core.frames import estimated_bytes
 from nbagent.core.model import Turn
+from nbagent.core.secret import Secret
 
 RESULT_BUDGET_BYTES = 1_000_000_000
 
@@ -25,6 +26,8 @@ class Entry:
 class Conversation:
     def __init__(self) -> None:
         self.entries: list[Entry] = []
+        # Kept when the entries are forgotten: only a Secret that lives on stays masked.
+        self.secrets: set[Secret] = set()
 
     def _position(self, key: Hashable | None) -> int:
         found = (i for i, entry in enumerate(self.entries) if key is not None and entry.key == key)

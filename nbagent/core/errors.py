@@ -18,5 +18,13 @@ class ToolError(Exception):
         self.recoverable = recoverable
 
 
+class DeniedError(ToolError):
+    """A rule or a person forbids it."""
+
+
+class TimedOut(BaseException):
+    """The tool's time is up. Not an Exception, so that a tool's retry loop lets it through."""
+
+
 class Cancelled(BaseException):
     """The run was cancelled. Not an Exception, so that a tool's own handlers let it through."""

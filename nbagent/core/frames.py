@@ -15,9 +15,9 @@ def is_frame(value: object) -> TypeGuard[pd.DataFrame]:
     return pandas is not None and isinstance(value, pandas.DataFrame)
 
 
-def is_frame_type(annotation: object) -> bool:
+def is_pandas_type(annotation: object, name: str) -> bool:
     pandas = sys.modules.get("pandas")
-    return pandas is not None and annotation is pandas.DataFrame
+    return pandas is not None and annotation is getattr(pandas, name)
 
 
 def as_frame(value: object) -> pd.DataFrame | None:
@@ -36,11 +36,17 @@ def has_labels(frame: pd.DataFrame) -> bool:
     )
 
 
-def shielded(frame: pd.DataFrame) -> pd.DataFrame:
-    """A frame that is safe to change: a copy-on-write view, or a copy where pandas has none."""
+def frozen(frame: pd.DataFrame) -> pd.DataFrame:
+    """A copy-on-write view, or a copy where pandas has none."""
     pandas: Any = sys.modules["pandas"]
     on_write = not pandas.__version__.startswith("2.") or pandas.options.mode.copy_on_write is True
-    view: Any = frame.copy(deep=not on_write)
+    return frame.copy(deep=not on_write)
+
+
+def shielded(frame: pd.DataFrame) -> pd.DataFrame:
+    """A frame that is safe to change, even through `.values` or inside its cells."""
+    pandas: Any = sys.modules["pandas"]
+    view: Any = frozen(frame)
     for position, dtype in enumerate(frame.dtypes):
         cells = frame.iloc[:, position]
         if pandas.api.types.is_extension_array_dtype(dtype):

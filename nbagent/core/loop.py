@@ -1,9 +1,10 @@
 """Ask the model, run its calls, and go round until it answers."""
 
 import re
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 
-from nbagent.core.calls import Status
+from nbagent.core.calls import STRICT, Status, ToolCall, ToolResult, was_only_shown, was_refused
 from nbagent.core.errors import Cancelled
 from nbagent.core.events import StepStarted
 from nbagent.core.frames import is_frame
@@ -12,6 +13,7 @@ from nbagent.core.model import Model, Request, Step
 from nbagent.core.pipeline import Pipeline
 from nbagent.core.results import StopReason, Usage
 from nbagent.core.saving import Saves, is_plain_save
+from nbagent.core.secret import masked
 from nbagent.core.summary import summarize
 
 _MOST_FAILED_STEPS_IN_A_ROW = 3
@@ -41,32 +43,55 @@ class Loop:
         pipeline, request, turn = self.pipeline, self.request, self.request.turns[-1]
         if self._can_save and is_plain_save(turn.prompt, pipeline.workspace.frames):
             request = replace(request, owed="write_table")
-        failures = 0
+        failures, asked = 0, list[tuple[ToolCall, ...]]()
         for number in range(1, self.max_steps + 1):
             pipeline.emit(StepStarted(number))
             reply = self.model._reply(request, pipeline.emit, pipeline.cancel)
             self.usage += reply.usage
-            self.text = reply.text
+            self.text = masked(reply.text)
             if reply.cut_short or not reply.calls:
-                turn.steps.append(Step(reply.text))
+                turn.steps.append(Step(self.text))
                 return reply.cut_short or "answer"
-            repeats = sum(step.calls == reply.calls for step in turn.steps)
+            repeats = asked.count(reply.calls)
+            asked.append(reply.calls)
             if repeats > 1:
                 return "repeating"
-            results = [pipeline.call(call) for call in reply.calls]
+            results = list(self._calling(reply.calls))
             *outputs, last = map(summarize, results)
             owed, reminder = self._owed(request)
-            turn.steps.append(Step(reply.text, reply.calls, (*outputs, last + reminder)))
-            if pipeline.cancel.is_set():
+            # From the results: with secrets masked, and with an approver's edits.
+            calls = tuple(ToolCall(result.name, result.args) for result in results)
+            turn.steps.append(Step(masked(reply.text), calls, (*outputs, last + reminder)))
+            if pipeline.cancel.is_set() or (pipeline.rules.strict and self._has_warned()):
                 raise Cancelled
             failures = failures + 1 if all(r.status is not Status.OK for r in results) else 0
             # A model that is stuck will stay so, unless it is made to answer.
             stuck = repeats or pipeline.given_up or failures >= _MOST_FAILED_STEPS_IN_A_ROW
             brief = is_frame(results[-1].value)
+            values = (r.ref for r in results if r.ref and not is_frame(r.value))
             request = replace(
-                request, may_call=not stuck, brief=brief, owed=None if stuck else owed
+                request,
+                may_call=not stuck,
+                brief=brief,
+                owed=None if stuck else owed,
+                references=(*request.references, *values),
             )
         return "max_steps"
+
+    def _calling(self, calls: Sequence[ToolCall]) -> Iterator[ToolResult]:
+        pipeline, failure = self.pipeline, None
+        for call in calls:
+            tool = pipeline.tools.get(call.name)
+            guarded = pipeline.rules.strict and tool and not tool.read_only
+            # These would be warnings at the end, too late to stop a write.
+            if guarded and (doubt := failure or slip(self.request.turns, pipeline.direct_results)):
+                yield pipeline.refuse(call, Status.CANCELLED, f"{STRICT} {doubt}")
+                continue
+            yield (result := pipeline.call(call))
+            failure = failure or (None if was_only_shown(result) else result.error)
+
+    def _has_warned(self) -> bool:
+        return any(r.warnings or was_refused(r) for r in self.pipeline.results)
 
     @property
     def _can_save(self) -> bool:
@@ -74,8 +99,9 @@ class Loop:
 
     def _owed(self, request: Request) -> tuple[str | None, str]:
         """The call that is plainly due, with a reminder: small models forget half a request."""
-        results, retried = self.pipeline.results, request.owed == "sql"
-        last, saves = results[-1], Saves(request.turns[-1].prompt, results, self.pipeline.tools)
+        results, retried = self.pipeline.direct_results, request.owed == "sql"
+        last = results[-1]
+        saves = Saves(request.turns[-1].prompt, self.pipeline.results, self.pipeline.tools)
         files = [
             name for name in saves.unwritten() if self._can_save and name.lower().endswith(".csv")
         ]

@@ -1,12 +1,13 @@
 """Parameter types that carry rules, which the pipeline applies for every tool."""
 
+from collections.abc import Collection
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, Literal, TypeAlias
 
 from pydantic import AfterValidator, BeforeValidator, PlainValidator, ValidationInfo, WithJsonSchema
 
-from nbagent.core.frames import shielded
+from nbagent.core.frames import as_frame, is_frame, shielded
 from nbagent.core.workspace import Workspace
 
 Mode = Literal["read", "write"]
@@ -18,6 +19,11 @@ class Reach:
 
     workspace: Workspace
     paths: list[tuple[Mode, Path]] = field(default_factory=list)
+    # Values fixed by `bind`. Only these may be frames in place of their names.
+    fixed: Collection[object] = ()
+
+    def is_fixed(self, value: object) -> bool:
+        return any(value is fixed for fixed in self.fixed)
 
 
 def _reach(info: ValidationInfo) -> Reach:
@@ -26,6 +32,8 @@ def _reach(info: ValidationInfo) -> Reach:
 
 
 def _frame(name: object, info: ValidationInfo) -> Any:
+    if is_frame(name) and _reach(info).is_fixed(name):
+        return name
     if not isinstance(name, str):
         raise ValueError("give the name of a table")
     return _reach(info).workspace.frame(name)
@@ -33,6 +41,15 @@ def _frame(name: object, info: ValidationInfo) -> Any:
 
 def _shielded_frame(name: object, info: ValidationInfo) -> Any:
     return shielded(_frame(name, info))
+
+
+def _shielded_series(name: object, info: ValidationInfo) -> Any:
+    column = as_frame(name) if _reach(info).is_fixed(name) else None
+    if column is None and isinstance(name, str):
+        column = _reach(info).workspace.column(name)
+    if column is None:
+        raise ValueError("give a column as table.column")
+    return shielded(column).iloc[:, 0]
 
 
 def _not_blank(path: object) -> object:
@@ -57,6 +74,11 @@ _FRAME_NAME = WithJsonSchema({"type": "string", "description": "Table name"})
 ReadPath: TypeAlias = Annotated[Path, BeforeValidator(_not_blank), _guarded("read"), _TEXT]
 WritePath: TypeAlias = Annotated[Path, BeforeValidator(_not_blank), _guarded("write"), _TEXT]
 ShieldedFrame: TypeAlias = Annotated[Any, PlainValidator(_shielded_frame), _FRAME_NAME]
+ShieldedSeries: TypeAlias = Annotated[
+    Any,
+    PlainValidator(_shielded_series),
+    WithJsonSchema({"type": "string", "description": "A column, as table.column"}),
+]
 
 if TYPE_CHECKING:
     from pandas import DataFrame as Frame
@@ -64,4 +86,4 @@ else:
     # The user's own frame, uncopied: for built-in tools, which only read it.
     Frame = Annotated[Any, PlainValidator(_frame), _FRAME_NAME]
 
-__all__ = ["Frame", "Mode", "Reach", "ReadPath", "ShieldedFrame", "WritePath"]
+__all__ = ["Frame", "Mode", "Reach", "ReadPath", "ShieldedFrame", "ShieldedSeries", "WritePath"]

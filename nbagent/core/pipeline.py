@@ -1,156 +1,211 @@
-"""The one path of every call: resolve, validate, access, policy, approval, run."""
+"""The one path of every call: admit, run, `after`, audit."""
 
-import copy
+import os
 import threading
 import time
-from collections.abc import Callable, Mapping, Sequence
-from contextlib import ExitStack
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import Any
 
-from nbagent.core.access import Access, display_path, refusal
-from nbagent.core.calls import Deny, Status, ToolCall, ToolResult
-from nbagent.core.context import ToolContext, ToolTimeoutError
-from nbagent.core.errors import Cancelled, ToolError
+from nbagent.core.admission import Admission, Attempt, RefusedError
+from nbagent.core.audit_line import audit_line
+from nbagent.core.bounds import Bounds
+from nbagent.core.calls import STOPPED, Status, ToolCall, ToolResult
+from nbagent.core.context import ToolContext
+from nbagent.core.errors import Cancelled, DeniedError, TimedOut, ToolError
 from nbagent.core.events import CallFinished, CallStarted, Listener
-from nbagent.core.params import Reach
-from nbagent.core.policy import Policy, strictest
+from nbagent.core.hooks import run_hook
+from nbagent.core.interrupts import deferred_interrupt
+from nbagent.core.policy import strictest
 from nbagent.core.risk import WRITES
+from nbagent.core.rules import Rules
+from nbagent.core.running import run_tool
+from nbagent.core.secret import Secret, masked, masked_data
 from nbagent.core.tool import Tool
-from nbagent.core.wording import one_line, suggestion
+from nbagent.core.wording import one_line
 from nbagent.core.workspace import Workspace
-
-Approver = Callable[[ToolCall], object]
-
-
-class _RefusedError(Exception):
-    def __init__(self, status: Status, message: str) -> None:
-        super().__init__(message)
-        self.status = status
 
 
 @dataclass
 class Pipeline:
-    """Serves one run, and keeps its results in order."""
+    """Serves one run, and keeps its results in the order that they finished."""
 
     tools: Mapping[str, Tool]
-    policies: Sequence[Policy]
-    accesses: Sequence[Access]
-    approve: Approver | None
+    rules: Rules
     workspace: Workspace
     emit: Listener
     cancel: threading.Event
+    # Holding on to a Secret is what keeps it masked.
+    secrets: set[Secret]
+    # Queues a deferred call. Without it, such a call asks at once.
+    defer: Callable[[Attempt], None] | None
+    agent_name: str | None
     results: list[ToolResult] = field(default_factory=list)
-    # Set when a tool says that trying again is pointless.
+    # Set when trying again is pointless.
     given_up: bool = False
+    _run_id: str = field(default_factory=lambda: os.urandom(6).hex())
+    _seconds_asking: float = 0
 
-    def call(self, request: ToolCall) -> ToolResult:
+    @cached_property
+    def bounds(self) -> Bounds:
+        audits = (audit.path for audit in self.rules.audits)
+        return Bounds(self.rules.accesses, (*self.rules.protected, *audits))
+
+    @property
+    def offered(self) -> list[Tool]:
+        policies = self.rules.policies
+        return [t for t in self.tools.values() if strictest(policies, t).verdict != "deny"]
+
+    @property
+    def direct_results(self) -> list[ToolResult]:
+        """Without the calls that tools made."""
+        return [result for result in self.results if not result._depth]
+
+    @property
+    def first_warning(self) -> str | None:
+        return next((warning for result in self.results for warning in result.warnings), None)
+
+    def clock(self) -> float:
+        return time.monotonic() - self._seconds_asking
+
+    @contextmanager
+    def clock_stopped(self) -> Iterator[None]:
+        stopped = time.monotonic()
+        try:
+            yield
+        finally:
+            self._seconds_asking += time.monotonic() - stopped
+
+    def call(
+        self,
+        request: ToolCall,
+        caller: ToolContext | None = None,
+        workspace: Workspace | None = None,
+    ) -> ToolResult:
         """Always records one result. Raises only a KeyboardInterrupt, after recording."""
-        tool = self.tools.get(request.name)
-        permission = strictest(self.policies, tool) if tool else None
-        call = ToolCall(request.name, request.args, tool=tool, permission=permission)
-        self.emit(CallStarted(call))
-        interrupt = value = error = started = None
+        interrupt = None
         with ExitStack() as until_recorded:
-            context = ToolContext(self.workspace, self.cancel, until_recorded)
+            context = ToolContext(self, workspace or self.workspace, until_recorded)
+            if caller:
+                context._depth, context._deadline = caller._depth + 1, caller._deadline
+            attempt = Admission(self).open(request, context)
+            original = None
             try:
-                context.check()
-                tool, call, arguments = self._admit(call)
-                started = time.monotonic()
-                value, status = self._run(tool, arguments, context), Status.OK
+                self.emit(CallStarted(attempt.call))
+                original = self._perform(attempt)
+                result = self._after(original)
             except (Cancelled, KeyboardInterrupt) as stop:
-                status, error = Status.CANCELLED, "Stopped before it finished."
+                # With `after` hooks unfinished, the value may not be fit to show.
+                result = self._result(attempt, Status.CANCELLED, error=STOPPED)
                 interrupt = stop if isinstance(stop, KeyboardInterrupt) else None
-            except (Exception, SystemExit) as failure:
-                status, error = self._explain(failure)
-            computed = value is not None and tool is not None and tool.side_effect not in WRITES
-            result = ToolResult(
-                name=call.name,
-                args=call.args,
-                status=status,
-                value=value,
-                error=error,
-                warnings=context.warnings if status is Status.OK else [],
-                notes=context.notes,
-                ref=self.workspace.store(value) if computed else None,
-                seconds=0 if started is None else time.monotonic() - started,
-            )
-            self.results.append(result)
-            self.emit(CallFinished(result))
+            context._finished = True
+            until_recorded.enter_context(deferred_interrupt())
+            result = self._record(attempt, (original or result).status, result)
         if interrupt:
             raise interrupt
         return result
 
-    def _admit(self, call: ToolCall) -> tuple[Tool, ToolCall, dict[str, Any]]:
-        tool, permission = call.tool, call.permission
-        if tool is None or permission is None:
-            hint = suggestion(call.name, self.tools)
-            raise _RefusedError(Status.INVALID, f"There is no tool {call.name}. {hint}")
-        call, arguments = self._check(tool, call)
-        if permission.verdict == "deny":
-            raise _RefusedError(Status.DENIED, f"The policy forbids it ({permission.rule}).")
-        if permission.verdict == "ask":
-            approved = self._ask(call)
-            # Checked again: the arguments may be edited, and the disk may change during the wait.
-            checked, arguments = self._check(tool, approved)
-            if approved == call and not set(checked.replaces) <= set(call.replaces):
-                message = "The file appeared while approval was pending. Ask again to replace it."
-                raise _RefusedError(Status.DENIED, message)
-            call = checked
-        return tool, call, arguments
+    def refuse(self, request: ToolCall, status: Status, reason: str) -> ToolResult:
+        """Record a call that is turned down without being looked at."""
+        attempt = Admission(self).open(request, ToolContext(self, self.workspace, ExitStack()))
+        self.emit(CallStarted(attempt.call))
+        result = self._result(attempt, status, error=reason)
+        return self._record(attempt, result.status, result)
 
-    def _check(self, tool: Tool, call: ToolCall) -> tuple[ToolCall, dict[str, Any]]:
-        reach = Reach(self.workspace)
+    def _perform(self, attempt: Attempt) -> ToolResult:
+        context = attempt.context
         try:
-            if not isinstance(call.args, Mapping):
-                raise ToolError("The arguments must be an object of names and values.")
-            args = {name: self._dereference(value) for name, value in call.args.items()}
-            arguments = tool._signature.parse(args, reach)
-            for mode, path in reach.paths:
-                if reason := refusal(self.accesses, mode, path):
-                    raise _RefusedError(Status.DENIED, reason)
-            effect = tool._traits.effect(**arguments) if tool._traits.effect else None
-        except ToolError as error:
-            raise _RefusedError(Status.INVALID, str(error)) from error
-        replaces = tuple(path for mode, path in reach.paths if mode == "write" and path.is_file())
-        plain = f"run {tool.name}" + "".join(f", overwrite {display_path(p)}" for p in replaces)
-        return replace(call, effect=effect or plain, replaces=replaces), arguments
+            context.check()
+            self._require_audit()
+            tool = Admission(self).admit(attempt)
+            if attempt.approved_by:
+                self._require_audit()  # the wait may have been long
+            attempt.started = self.clock()
+            if tool.timeout is not None:
+                own = attempt.started + tool.timeout
+                context._deadline = min(own, context._deadline or own)
+            value = run_tool(tool, attempt.arguments, context)
+            if context._overdue:
+                context.warn(f"{tool.name} ran past its time limit, and may have stopped early.")
+            return self._result(attempt, Status.OK, value)
+        except (Exception, SystemExit, TimedOut) as failure:
+            status, error = self._explain(failure, attempt)
+            return self._result(attempt, status, error=error)
 
-    def _dereference(self, value: Any) -> Any:
-        if isinstance(value, dict) and value.keys() == {"$ref"}:
-            return self.workspace.referenced(str(value["$ref"]))
-        # A copy, so that the record of what was sent survives a tool that changes its arguments.
-        return copy.deepcopy(value) if isinstance(value, dict | list) else value
+    def _require_audit(self) -> None:
+        for audit in self.rules.audits:
+            try:
+                audit.require_writable()
+            except OSError as error:
+                cause = f"The audit file {audit.path} cannot be written ({error.strerror})"
+                raise ToolError(f"{cause}, so no tool runs.", recoverable=False) from error
 
-    def _ask(self, call: ToolCall) -> ToolCall:
-        if self.approve is None:
-            raise _RefusedError(Status.DENIED, "It needs approval, and there is no `approve`.")
-        try:
-            answer = self.approve(replace(call, args=copy.deepcopy(call.args)))
-        except Exception as error:
-            raise _RefusedError(Status.DENIED, f"Asking for approval failed: {error!r}") from error
-        if self.cancel.is_set():
-            raise Cancelled
-        if answer is True:
-            return call
-        if isinstance(answer, ToolCall) and answer.name == call.name:
-            return replace(call, args=answer.args)
-        reason = answer.reason if isinstance(answer, Deny) else ""
-        raise _RefusedError(Status.DENIED, reason or "The user did not approve it.")
-
-    @staticmethod
-    def _run(tool: Tool, arguments: dict[str, Any], context: ToolContext) -> Any:
-        if tool.timeout is not None:
-            context.deadline = time.monotonic() + tool.timeout
-        if name := tool._signature.context_parameter:
-            arguments[name] = context
-        return tool._function(**arguments)
-
-    def _explain(self, failure: BaseException) -> tuple[Status, str]:
-        if isinstance(failure, _RefusedError):
+    def _explain(self, failure: BaseException, attempt: Attempt) -> tuple[Status, str]:
+        if isinstance(failure, RefusedError):
             return failure.status, str(failure)
+        if isinstance(failure, TimedOut):
+            seconds = self.clock() - (attempt.started or self.clock())
+            default = f"It ran out of time after {seconds:.1f} s, with its work unfinished."
+            return Status.TIMEOUT, str(failure) or default
         if isinstance(failure, ToolError):
             self.given_up |= not failure.recoverable
-            status = Status.TIMEOUT if isinstance(failure, ToolTimeoutError) else Status.ERROR
-            return status, str(failure)
+            return Status.DENIED if isinstance(failure, DeniedError) else Status.ERROR, str(failure)
         return Status.ERROR, f"{type(failure).__name__}: {one_line(failure)}"
+
+    def _result(
+        self, attempt: Attempt, status: Status, value: Any = None, error: str | None = None
+    ) -> ToolResult:
+        if isinstance(value, Secret):
+            self.secrets.add(value)
+        return ToolResult(
+            name=attempt.call.name,
+            args=attempt.call.args,
+            status=status,
+            value=value,
+            error=error and masked(error),
+            warnings=masked_data(attempt.context._warnings) if status is Status.OK else [],
+            notes=masked_data(attempt.context._notes),
+            seconds=0 if attempt.started is None else self.clock() - attempt.started,
+        )
+
+    def _after(self, original: ToolResult) -> ToolResult:
+        result = original
+        for hook in self.rules.after:
+            try:
+                answer = run_hook(hook, replace(result, args=masked_data(result.args)), self.cancel)
+            except Exception as error:
+                # The hook may be there to redact, so the value is withheld.
+                cause = f"It ended as {original.status}, and then an after hook raised {error!r}."
+                return replace(original, status=Status.CANCELLED, value=None, error=masked(cause))
+            if isinstance(answer, ToolResult):
+                result = replace(
+                    answer,
+                    name=original.name,
+                    args=original.args,
+                    seconds=original.seconds,
+                    error=masked_data(answer.error),
+                )
+        return result
+
+    def _record(self, attempt: Attempt, original: Status, result: ToolResult) -> ToolResult:
+        tool = attempt.call.tool
+        computed = result.status is Status.OK and result.value is not None
+        kept = computed and tool is not None and tool.side_effect not in WRITES
+        result = replace(
+            result,
+            ref=self.workspace.store(result.value) if kept else None,
+            _depth=attempt.context._depth,
+            _ran=attempt.started is not None,
+        )
+        for audit in self.rules.audits:
+            try:
+                audit.append(audit_line(attempt, original, result, self.agent_name, self._run_id))
+            except OSError as error:
+                if result._ran:
+                    owed = f"The audit line of {result.name} is not written yet ({error.strerror})."
+                    result = replace(result, warnings=[*result.warnings, owed])
+        self.results.append(result)
+        self.emit(CallFinished(result))
+        return result

@@ -1,9 +1,10 @@
 """What a run gives back."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import Any, Literal
 
 from nbagent.core.calls import ToolResult
+from nbagent.core.secret import masked
 
 StopReason = Literal["answer", "max_steps", "max_tokens", "repeating", "cancelled"]
 
@@ -24,7 +25,7 @@ class Usage:
         )
 
 
-@dataclass(frozen=True, kw_only=True, eq=False)
+@dataclass(frozen=True, kw_only=True, eq=False, repr=False)
 class RunResult:
     """The outcome of one prompt. `value` is the last table or scalar that a tool computed."""
 
@@ -32,6 +33,10 @@ class RunResult:
     value: Any
     stop_reason: StopReason
     warnings: list[str]
-    calls: list[ToolResult] = field(repr=False)
-    frames: dict[str, Any] = field(repr=False)
-    usage: Usage = field(repr=False)
+    calls: list[ToolResult]
+    frames: dict[str, Any]
+    usage: Usage
+
+    def __repr__(self) -> str:
+        shown = ("text", "value", "stop_reason", "warnings")
+        return masked(f"RunResult({', '.join(f'{n}={getattr(self, n)!r}' for n in shown)})")

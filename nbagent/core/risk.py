@@ -2,12 +2,22 @@
 
 from enum import IntEnum, StrEnum, auto
 
+from nbagent.core.errors import NbagentError
+
 
 class Risk(IntEnum):
     LOW = 1
     MEDIUM = 2
     HIGH = 3
     CRITICAL = 4
+
+
+def as_risk(value: object) -> Risk:
+    """A Risk, or its name in any letter case."""
+    for risk in Risk:
+        if value == risk or str(value).upper() == risk.name:
+            return risk
+    raise NbagentError(f"{value!r} is not a risk. Choose low, medium, high or critical.")
 
 
 class SideEffect(StrEnum):
@@ -20,7 +30,8 @@ class SideEffect(StrEnum):
     UNKNOWN = auto()
 
 
-READS = frozenset({SideEffect.NONE, SideEffect.LOCAL_READ, SideEffect.NETWORK_READ})
+HARMLESS = frozenset({SideEffect.NONE, SideEffect.LOCAL_READ})
+READS = HARMLESS | {SideEffect.NETWORK_READ}
 WRITES = frozenset({SideEffect.LOCAL_WRITE, SideEffect.NETWORK_WRITE, SideEffect.IRREVERSIBLE})
 
 DEFAULT_RISK = {

@@ -11,6 +11,7 @@ from nbagent.core.tool import Tool
 from nbagent.core.workspace import RESULT_NAME
 
 FALSE_CLAIM = "The answer says that"
+_SETTLED = (Status.OK, Status.DENIED, Status.PENDING, Status.CANCELLED)
 
 
 def _words(pattern: str) -> re.Pattern[str]:
@@ -106,9 +107,8 @@ class Saves:
     tools: Mapping[str, Tool]
 
     def _writes(self, statuses: Collection[Status]) -> list[ToolResult]:
-        return [
-            r for r in self.results if r.status in statuses and not self.tools[r.name].read_only
-        ]
+        known = (r for r in self.results if r.status in statuses and r.name in self.tools)
+        return [result for result in known if not self.tools[result.name].read_only]
 
     def _covers(self, write: ToolResult, name: str) -> bool:
         texts = _FILE.findall(f"{list(write.args.values())} {write.value}")
@@ -119,7 +119,7 @@ class Saves:
         declared = tool.side_effect is not SideEffect.UNKNOWN
         return not tool._traits.effect and (declared or Path(name).expanduser().exists())
 
-    def unwritten(self, settled: Collection[Status] = (Status.OK, Status.DENIED)) -> list[str]:
+    def unwritten(self, settled: Collection[Status] = _SETTLED) -> list[str]:
         """Files that the prompt asks for, with no call that ended in a settled way."""
         writes = self._writes(settled)
         asked = _files_asked_for(self.prompt)
@@ -130,7 +130,7 @@ class Saves:
         names = dict.fromkeys(name for claim in claims for name in _destinations(claim))
         done = self._writes([Status.OK])
         # Recalling an earlier save is true, unless this prompt asks for another.
-        asks_again = _ORDER.search(self.prompt) or self._writes([Status.DENIED, Status.ERROR])
+        asks_again = _ORDER.search(self.prompt) or self._writes(set(Status) - {Status.OK})
         recalled = [] if asks_again else _FILE.findall(earlier_receipts)
         if claims and not done and not (names and names.keys() <= set(recalled)):
             return [f"{FALSE_CLAIM} something was saved, but nothing was written."]

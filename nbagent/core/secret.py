@@ -83,3 +83,11 @@ def masked_data(value: Any) -> Any:
     if isinstance(value, list | tuple):
         return [masked_data(item) for item in value]
     return value
+
+
+def holds_secret(value: object) -> bool:
+    if isinstance(value, dict):
+        value = list(value.values())
+    if isinstance(value, list | tuple):
+        return bool(_alive) and any(map(holds_secret, value))
+    return isinstance(value, str) and masked(value) != value

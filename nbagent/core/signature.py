@@ -1,79 +1,95 @@
 """A tool's JSON Schema, and turning JSON arguments into real ones."""
 
+import contextlib
+import functools
 import inspect
-import types
-import typing
+from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping
 from pathlib import Path
-from typing import Annotated, Any, Protocol
+from typing import Annotated, Any
 
 import pydantic
 from pydantic.fields import FieldInfo
-from pydantic.json_schema import GenerateJsonSchema
 
+from nbagent.core.annotations import evaluated, mentions_type, schema_of, with_frames_by_name
 from nbagent.core.context import ToolContext
 from nbagent.core.errors import NbagentError, ToolError
-from nbagent.core.frames import is_frame_type
-from nbagent.core.params import Reach, ShieldedFrame
-from nbagent.core.wording import listing, one_line, shorten
+from nbagent.core.params import Reach
+from nbagent.core.secret import Secret
+from nbagent.core.secret_arguments import without_secrets
+from nbagent.core.wording import listing, one_line, shorten, suggestion
+from nbagent.core.workspace import Workspace
 
 _MOST_PROBLEMS_SHOWN = 4
 
 
-class Signature(Protocol):
+class BadArgumentsError(Exception):
+    def __init__(self, problems: list[tuple[list[str], str]]) -> None:
+        """Each problem is a place in the arguments, and what is wrong there."""
+        self.problems = problems
+
+    def advice(self, schema: Mapping[str, Any]) -> str:
+        required = schema.get("required", ())
+        names = (n if n in required else f"{n} (optional)" for n in schema.get("properties", ()))
+        shown = "; ".join(
+            shorten(f"{'.'.join(place)}: {fault}" if place else fault, 160)
+            for place, fault in self.problems[:_MOST_PROBLEMS_SHOWN]
+        )
+        return f"Bad arguments: {shown}. The tool takes: {listing(names)}."
+
+
+class Signature(ABC):
+    # What the model sees.
     schema: dict[str, Any]
-    context_parameter: str | None
+    context_parameter: str | None = None
+    gives_secret = False
+    is_method = False
 
+    @property
+    def whole_schema(self) -> dict[str, Any]:
+        """With the fixed arguments too."""
+        return self.schema
+
+    @abstractmethod
     def parse(self, args: Mapping[str, Any], reach: Reach) -> dict[str, Any]:
-        """The function's keyword arguments. Raises a ToolError that says what to mend."""
+        """The function's keyword arguments. Raises a BadArgumentsError or a ToolError."""
 
 
-def _bad_arguments(problems: list[str], schema: Mapping[str, Any]) -> ToolError:
-    required = schema.get("required", ())
-    names = (n if n in required else f"{n} (optional)" for n in schema.get("properties", ()))
-    shown = "; ".join(shorten(problem, 160) for problem in problems[:_MOST_PROBLEMS_SHOWN])
-    return ToolError(f"Bad arguments: {shown}. The tool takes: {listing(names)}.")
-
-
-class _WithoutTitles(GenerateJsonSchema):
-    def field_title_should_be_set(self, schema: Any) -> bool:
-        return False
-
-
-def _with_frames_by_name(annotation: Any) -> Any:
-    if is_frame_type(annotation):
-        return ShieldedFrame
-    origin, parts = typing.get_origin(annotation), typing.get_args(annotation)
-    if origin is Annotated:
-        extras = [pydantic.Field(description=x) if isinstance(x, str) else x for x in parts[1:]]
-        return Annotated[_with_frames_by_name(parts[0]), *extras]
-    if origin in (typing.Union, types.UnionType):
-        return typing.Union[*map(_with_frames_by_name, parts)]
-    if origin in (list, tuple, dict) and parts:
-        return origin[*map(_with_frames_by_name, parts)]
-    return annotation
-
-
-class FunctionSignature:
+class FunctionSignature(Signature):
     def __init__(self, name: str, function: Callable[..., Any], docs: Mapping[str, str]) -> None:
         try:
-            parameters = inspect.signature(function, eval_str=True).parameters
-        except (NameError, ValueError, TypeError) as error:
+            signature = inspect.signature(function)
+        except (ValueError, TypeError) as error:
             raise NbagentError(f"Cannot read the signature of {name}: {error}.") from error
-        self.context_parameter: str | None = None
+        given = function.keywords if isinstance(function, functools.partial) else {}
+        # Decorated inside a class, where it is not bound yet.
+        self.is_method = list(signature.parameters)[:1] == ["self"]
+        given = {**given, "self": None} if self.is_method else given
         self._names: dict[str, str] = {}
         fields: dict[str, Any] = {}
-        for parameter in parameters.values():
-            if parameter.annotation is ToolContext:
+        for parameter in (p for p in signature.parameters.values() if p.name not in given):
+            try:
+                annotation = evaluated(parameter.annotation, function)
+            except (NameError, AttributeError, SyntaxError, TypeError) as error:
+                raise NbagentError(
+                    f"Cannot read the type of parameter {parameter.name} of {name}: {error}."
+                ) from error
+            if mentions_type(annotation, ToolContext):
                 self.context_parameter = parameter.name
                 continue
             # Numbered fields, since a parameter may be named `schema`, `copy` or `_private`.
             key = f"field_{len(fields)}"
             self._names[key] = parameter.name
-            fields[key] = self._field(name, parameter, docs.get(parameter.name))
+            typed = parameter.replace(annotation=annotation)
+            fields[key] = self._field(name, typed, docs.get(parameter.name))
         self._model = self._model_of(fields)
-        self.schema = self._model.model_json_schema(schema_generator=_WithoutTitles)
-        del self.schema["title"]
+        self.schema = schema_of(self._model)
+        try:
+            self.gives_secret = mentions_type(
+                evaluated(signature.return_annotation, function), Secret
+            )
+        except (NameError, AttributeError, SyntaxError, TypeError):
+            self.gives_secret = "Secret" in str(signature.return_annotation)
 
     @staticmethod
     def _model_of(fields: dict[str, Any]) -> type[pydantic.BaseModel]:
@@ -86,7 +102,6 @@ class FunctionSignature:
                 f"Parameter {parameter.name} of {tool} cannot be passed by name. "
                 "Give the tool plain named parameters."
             )
-        annotation = Any if parameter.annotation is parameter.empty else parameter.annotation
         default = ... if parameter.default is parameter.empty else parameter.default
         options: dict[str, Any] = {"alias": parameter.name}
         if doc:
@@ -96,13 +111,14 @@ class FunctionSignature:
         extras = [pydantic.Field(**options)]
         if isinstance(default, FieldInfo):
             extras, default = [default, *extras], pydantic.Field()
-        definition = (Annotated[_with_frames_by_name(annotation), *extras], default)
+        definition = (Annotated[with_frames_by_name(parameter.annotation), *extras], default)
         try:
-            self._model_of({"field": definition}).model_json_schema()
+            schema_of(self._model_of({"field": definition}))
         except pydantic.PydanticUserError as error:
             raise NbagentError(
                 f"Parameter {parameter.name} of {tool} has a type that a model cannot write "
-                f"({inspect.formatannotation(annotation)}). Use a JSON-like type or a DataFrame."
+                f"({inspect.formatannotation(parameter.annotation)}). Use a JSON-like type or a "
+                "DataFrame, or fix it with functools.partial."
             ) from error
         return definition
 
@@ -110,14 +126,12 @@ class FunctionSignature:
         try:
             parsed = self._model.model_validate(args, context=reach)
         except pydantic.ValidationError as error:
-            problems = [f"{'.'.join(map(str, e['loc']))}: {e['msg']}" for e in error.errors()]
-            raise _bad_arguments(problems, self.schema) from error
+            problems = [([*map(str, found["loc"])], found["msg"]) for found in error.errors()]
+            raise BadArgumentsError(problems) from error
         return {name: getattr(parsed, key) for key, name in self._names.items()}
 
 
-class SchemaSignature:
-    context_parameter: str | None = None
-
+class SchemaSignature(Signature):
     def __init__(self, name: str, schema: Mapping[str, Any]) -> None:
         import jsonschema
         import referencing
@@ -132,10 +146,46 @@ class SchemaSignature:
         self._validator = kind(self.schema, registry=referencing.Registry())
 
     def parse(self, args: Mapping[str, Any], reach: Reach) -> dict[str, Any]:
-        problems = [
-            ": ".join([*map(str, error.absolute_path), error.message])
-            for error in self._validator.iter_errors(dict(args))
-        ]
-        if problems:
-            raise _bad_arguments(problems, self.schema)
+        errors = self._validator.iter_errors(dict(args))
+        if problems := [([*map(str, error.absolute_path)], error.message) for error in errors]:
+            raise BadArgumentsError(problems)
         return dict(args)
+
+
+class BoundSignature(Signature):
+    """Another signature with some arguments fixed. Those are checked and guarded like the rest."""
+
+    def __init__(self, name: str, inner: Signature, fixed: Mapping[str, Any]) -> None:
+        properties = inner.schema.get("properties", {})
+        for unknown in fixed.keys() - properties.keys():
+            raise NbagentError(
+                f"{name} has no parameter {unknown}. {suggestion(unknown, properties)}"
+            )
+        self._inner, self._fixed = inner, dict(fixed)
+        self.context_parameter, self.gives_secret = inner.context_parameter, inner.gives_secret
+        self._secrets: set[Secret] = set()
+        without_secrets(self._fixed, inner.schema, self._secrets)
+        self.schema = inner.schema | {
+            "properties": {key: part for key, part in properties.items() if key not in fixed},
+            "required": [key for key in inner.schema.get("required", ()) if key not in fixed],
+        }
+        try:
+            with contextlib.suppress(ToolError):  # a table's name cannot be looked up yet
+                self.parse({}, Reach(Workspace({}, {}, {})))
+        except BadArgumentsError as error:
+            for place, fault in error.problems:
+                if place and place[0] in fixed:
+                    message = f"Cannot bind {place[0]} of {name}: {shorten(fault, 160)}."
+                    raise NbagentError(message) from None
+
+    @property
+    def whole_schema(self) -> dict[str, Any]:
+        return self._inner.whole_schema
+
+    def parse(self, args: Mapping[str, Any], reach: Reach) -> dict[str, Any]:
+        if taken := args.keys() & self._fixed.keys():
+            raise BadArgumentsError(
+                [([name], "is fixed, so leave it out") for name in sorted(taken)]
+            )
+        reach.fixed = (*reach.fixed, *self._fixed.values())
+        return self._inner.parse({**args, **self._fixed}, reach)

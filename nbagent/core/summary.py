@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 from nbagent.core.calls import Status, ToolResult
 from nbagent.core.frames import as_frame, has_labels
+from nbagent.core.secret import Secret, masked
 from nbagent.core.wording import listing, plural, shorten
 
 if TYPE_CHECKING:
@@ -18,29 +19,53 @@ _MOST_CHARACTERS = 1200
 
 
 def summarize(result: ToolResult) -> str:
-    if result.status is Status.DENIED:
+    return masked(_summary(result))
+
+
+def _summary(result: ToolResult) -> str:
+    if result.status is Status.PENDING:
+        return f"Not done yet. {result.error} Tell the user that it waits for their approval."
+    if result.status in (Status.DENIED, Status.CANCELLED):
+        outcome = "gave no result" if result._ran else "did not run"
         return (
-            f"Denied, so {result.name} did not run. {result.error} Tell the user it was not done."
+            f"{result.status.capitalize()}, so {result.name} {outcome}. "
+            f"{shorten(result.error or '', _MOST_CHARACTERS // 2)} Tell the user it was not done."
         )
     if result.status is not Status.OK:
         return f"Error: {shorten(result.error or result.status, _MOST_CHARACTERS // 2)}"
     frame = as_frame(result.value)
     if frame is not None:
         body = _table(result.ref or "The result", frame)
+    elif isinstance(result.value, Secret):
+        use = f' Pass it on as {{"$ref": "{result.ref}"}}.' if result.ref else ""
+        body = f"Done. The result is a secret, which the user has.{use}"
     else:
-        body = shorten(_plain(result.value), _MOST_CHARACTERS)
+        body = _cut(masked(plain_text(result.value)), result.ref)
     return "\n".join([body, *(f"Warning: {shorten(w, 200)}" for w in result.warnings[:3])])
 
 
-def _plain(value: object) -> str:
+def _cut(text: str, ref: str | None) -> str:
+    if len(text) <= _MOST_CHARACTERS:
+        return text
+    whole = f'; a tool gets it as {{"$ref": "{ref}"}}' if ref else ""
+    return (
+        f"{text[:_MOST_CHARACTERS]}…\n"
+        f"That is only the start of {len(text):,} characters. The user has all of it{whole}."
+    )
+
+
+def plain_text(value: object) -> str:
     if value is None:
         return "Done."
     if isinstance(value, dict | list | tuple):
         try:
             return json.dumps(value, default=str, ensure_ascii=False)
-        except (TypeError, ValueError):
+        except (TypeError, ValueError, RecursionError):
             pass
-    return str(value)
+    try:
+        return str(value)
+    except Exception:  # a user's class may raise anything
+        return f"a {type(value).__name__}"
 
 
 def _rounded(number: Any) -> str:

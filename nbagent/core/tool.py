@@ -1,21 +1,24 @@
 """A tool: a function, its schema, and what it says about itself."""
 
+import functools
 import inspect
 import re
+import types
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from fnmatch import fnmatchcase
-from typing import Any, Literal, TypedDict, Unpack, overload
+from typing import Any, Literal, TypedDict, Unpack, get_args, overload
 
 import docstring_parser
 
 from nbagent.core.errors import NbagentError
-from nbagent.core.risk import DEFAULT_RISK, READS, Risk, SideEffect
-from nbagent.core.signature import FunctionSignature, SchemaSignature, Signature
-from nbagent.core.wording import one_line
+from nbagent.core.risk import DEFAULT_RISK, HARMLESS, READS, Risk, SideEffect, as_risk
+from nbagent.core.signature import BoundSignature, FunctionSignature, SchemaSignature, Signature
+from nbagent.core.wording import listing, one_line
 
-Approval = Literal["auto", "ask"]
+Approval = Literal["auto", "ask", "defer"]
 
+_DEFAULT_SECONDS = 600
 _NAME = re.compile(r"\w[\w.-]*", re.ASCII)
 
 
@@ -24,6 +27,7 @@ class ToolOptions(TypedDict, total=False):
     risk: Risk
     side_effect: SideEffect
     approval: Approval
+    timeout: float | None
     idempotent: bool
     version: str
     author: str
@@ -40,6 +44,12 @@ class Traits:
     fence: str | None = None
     # Says from the real arguments what a call would do, or raises a ToolError if it is hopeless.
     effect: Callable[..., str] | None = None
+    # Says from the real arguments what an overwrite would change. Called only before asking.
+    detail: Callable[..., str] | None = None
+    # Brings in text that a stranger may have written, with orders hidden in it.
+    outside: bool = False
+    # Watches its own time limit, so no alarm need cut it short.
+    cooperative: bool = False
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -52,13 +62,14 @@ class Tool:
     side_effect: SideEffect
     approval: Approval
     category: str = "custom"
-    timeout: float | None = field(default=None, repr=False)
+    timeout: float | None = field(default=_DEFAULT_SECONDS, repr=False)
     idempotent: bool = field(default=False, repr=False)
     version: str | None = field(default=None, repr=False)
     author: str | None = field(default=None, repr=False)
     _function: Callable[..., Any] = field(repr=False)
     _signature: Signature = field(repr=False)
-    _traits: Traits = field(default=Traits(), repr=False)
+    _stated: ToolOptions = field(repr=False)
+    _traits: Traits = field(repr=False)
 
     @property
     def parameters(self) -> dict[str, Any]:
@@ -70,6 +81,21 @@ class Tool:
 
     def __call__(self, *args: Any, **kwargs: Any) -> Any:
         return self._function(*args, **kwargs)
+
+    def __get__(self, instance: object, owner: type | None = None) -> "Tool":
+        """Makes `@tool` work on a method."""
+        if instance is None or not self._signature.is_method:
+            return self
+        return replace(self, _function=types.MethodType(self._function, instance))
+
+    def bind(self, /, **fixed: Any) -> "Tool":
+        """A copy with these arguments fixed. The model neither sees them nor can set them."""
+        return replace(
+            self,
+            _function=functools.partial(self._function, **fixed),
+            _signature=BoundSignature(self.name, self._signature, fixed),
+            _traits=replace(self._traits, fence=None),
+        )
 
     @staticmethod
     def from_schema(
@@ -84,10 +110,29 @@ class Tool:
 
 
 def matches(pattern: str, candidate: Tool) -> bool:
-    """Whether a name, a glob or `category:NAME` covers the tool."""
+    """Whether a name, a glob or `category:NAME` covers the tool, in any letter case."""
+    pattern = pattern.lower()
     if pattern.startswith("category:"):
-        return fnmatchcase(candidate.category, pattern.removeprefix("category:"))
-    return fnmatchcase(candidate.name, pattern)
+        return fnmatchcase(candidate.category.lower(), pattern.removeprefix("category:").strip())
+    return fnmatchcase(candidate.name.lower(), pattern)
+
+
+def _check(name: str, function: Callable[..., Any], options: ToolOptions) -> None:
+    if not isinstance(name, str) or not _NAME.fullmatch(name):
+        raise NbagentError(f"{name} cannot name a tool. Use tool(function, name='a_plain_name').")
+    if not callable(function):
+        raise NbagentError(f"{name} needs a function, not {type(function).__name__}.")
+    if inspect.isgeneratorfunction(function) or inspect.isasyncgenfunction(function):
+        raise NbagentError(f"{name} is a generator, which would run unwatched. Return a list.")
+    if unknown := options.keys() - ToolOptions.__annotations__.keys():
+        raise NbagentError(f"{name} has an unknown option {min(unknown)}. See help(tool).")
+    if options.get("approval", "ask") not in get_args(Approval):
+        raise NbagentError(f"The approval of {name} must be 'auto', 'ask' or 'defer'.")
+    if options.get("side_effect", SideEffect.NONE) not in list(SideEffect):
+        raise NbagentError(f"The side_effect of {name} must be one of {listing(SideEffect)}.")
+    timeout = options.get("timeout")
+    if timeout is not None and not (isinstance(timeout, int | float) and 0 < timeout < 1e8):
+        raise NbagentError(f"The timeout of {name} must be seconds above 0, or None for no limit.")
 
 
 def _assemble(
@@ -97,20 +142,13 @@ def _assemble(
     signature: Signature,
     options: ToolOptions,
 ) -> Tool:
-    if not _NAME.fullmatch(name):
-        raise NbagentError(f"{name} cannot name a tool. Use tool(function, name='a_plain_name').")
-    if inspect.iscoroutinefunction(function):
-        raise NbagentError(f"{name} is a coroutine function. Give a plain function.")
-    if unknown := options.keys() - ToolOptions.__annotations__.keys():
-        raise NbagentError(f"{name} has an unknown option {min(unknown)}. See help(tool).")
-    if options.get("approval", "ask") not in ("auto", "ask"):
-        raise NbagentError(f"The approval of {name} must be 'auto' or 'ask'.")
+    _check(name, function, options)
     effect = SideEffect(options.get("side_effect", SideEffect.UNKNOWN))
-    risk = Risk(options.get("risk", DEFAULT_RISK[effect]))
+    risk = as_risk(options.get("risk", DEFAULT_RISK[effect]))
     if effect is SideEffect.UNKNOWN:
         asks = "risk" in options and risk >= Risk.HIGH
     else:
-        asks = risk >= Risk.HIGH or effect not in (SideEffect.NONE, SideEffect.LOCAL_READ)
+        asks = risk >= Risk.HIGH or effect not in HARMLESS
     settings: dict[str, Any] = {
         "approval": "ask" if asks else "auto",
         "idempotent": effect in READS,
@@ -119,8 +157,22 @@ def _assemble(
         "side_effect": effect,
     }
     return Tool(
-        name=name, description=description, _function=function, _signature=signature, **settings
+        name=name,
+        description=description,
+        _function=function,
+        _signature=signature,
+        _stated=options,
+        _traits=Traits(outside=effect in READS - {SideEffect.NONE}),
+        **settings,
     )
+
+
+def _name_of(function: Callable[..., Any]) -> str:
+    name = str(getattr(function, "__name__", type(function).__name__))
+    if name != "<lambda>":
+        return name
+    variables = getattr(function, "__globals__", {}).items()
+    return next((n for n, value in variables if value is function and n[0] != "_"), "function")
 
 
 @overload
@@ -146,12 +198,23 @@ def tool(
 ) -> Tool | Callable[[Callable[..., Any]], Tool]:
     """Make a tool of a function, from its type hints and docstring.
 
-    The options are category, risk, side_effect, approval, idempotent, version and author.
+    The options are category, risk, side_effect, approval, timeout, idempotent, version and author.
+    Given a Tool, it makes a copy with those changed.
     """
 
     def make(function: Callable[..., Any]) -> Tool:
-        label = name or str(getattr(function, "__name__", type(function).__name__))
-        doc = docstring_parser.parse(inspect.getdoc(function) or "")
+        if isinstance(function, Tool):
+            changed = _assemble(
+                name or function.name,
+                description or function.description,
+                function._function,
+                function._signature,
+                function._stated | options,
+            )
+            return replace(changed, _traits=function._traits)
+        inner = function.func if isinstance(function, functools.partial) else function
+        label = name or _name_of(inner)
+        doc = docstring_parser.parse(inspect.getdoc(inner) or "")
         docs = {entry.arg_name: entry.description or "" for entry in doc.params}
         summary = description or one_line(doc.description or "")
         return _assemble(

@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from nbagent.core import grounding
-from nbagent.core.calls import Status, ToolResult
+from nbagent.core.calls import Status, ToolResult, was_only_shown, was_refused
 from nbagent.core.frames import is_frame
 from nbagent.core.intent import slip
 from nbagent.core.loop import Loop
@@ -17,20 +17,27 @@ from nbagent.core.wording import listing, one_line, plural, shorten
 from nbagent.core.workspace import RESULT_NAME
 
 _DECLINES = re.compile(rf"\W*(?:{DECLINE}|I (?:cannot|can['’]t) answer)", re.IGNORECASE)
+_ENDINGS = {
+    Status.DENIED: "was denied",
+    Status.PENDING: "has not run",
+    Status.CANCELLED: "was cancelled",
+}
 
 
 def conclude(loop: Loop, stop_reason: StopReason, facts: Sequence[str]) -> RunResult:
     """`facts` are true statements beyond the conversation, such as the sizes of the frames."""
-    calls, tools = loop.pipeline.results, loop.pipeline.tools
+    calls, direct, tools = loop.pipeline.results, loop.pipeline.direct_results, loop.pipeline.tools
     # After a refusal, "cannot answer" is about the refused call and not about the data.
-    declined = _DECLINES.match(loop.text) and not (calls and calls[-1].status is Status.DENIED)
+    declined = _DECLINES.match(loop.text) and not (
+        calls and (was_refused(calls[-1]) or was_only_shown(calls[-1]))
+    )
     turns = loop.request.turns
     saves = Saves(turns[-1].prompt, calls, tools)
     receipts = "\n".join(text for text in _outputs(turns[:-1]) if text.startswith("Wrote "))
     warnings = [
         *(warning for call in calls for warning in call.warnings),
         *_unfinished_calls(loop, bool(declined)),
-        *filter(None, [None if declined else slip(turns, calls)]),
+        *filter(None, [None if declined else slip(turns, direct)]),
         *_early_stop(loop, stop_reason),
         *saves.false_claims(loop.text, receipts),
         *(f"The prompt asks for {name}, which was not written." for name in saves.unwritten()),
@@ -38,7 +45,7 @@ def conclude(loop: Loop, stop_reason: StopReason, facts: Sequence[str]) -> RunRe
     ]
     return RunResult(
         text=loop.text,
-        value=None if declined else _value(calls, tools),
+        value=None if declined else _value(direct, tools),
         stop_reason=stop_reason,
         warnings=list(dict.fromkeys(warnings)),
         calls=calls,
@@ -58,14 +65,13 @@ def _value(calls: Sequence[ToolResult], tools: Mapping[str, Tool]) -> Any:
 
 def _unfinished_calls(loop: Loop, declined: bool) -> list[str]:
     """Every refusal, and the failures that the model had no later step to mend."""
-    calls = loop.pipeline.results
+    calls = loop.pipeline.direct_results
     last_batch = next((s.calls for s in reversed(loop.request.turns[-1].steps) if s.calls), ())
     unmended = () if declined else calls[len(calls) - len(last_batch) :]
     return [
-        f"{call.name} {'was denied' if call.status is Status.DENIED else 'failed'}: "
-        + shorten(one_line(call.error), 200)
-        for call in calls
-        if call.status is Status.DENIED
+        f"{call.name} {_ENDINGS.get(call.status, 'failed')}: {shorten(one_line(call.error), 200)}"
+        for call in loop.pipeline.results
+        if was_refused(call)
         or (call in unmended and call.status not in (Status.OK, Status.CANCELLED))
     ]
 

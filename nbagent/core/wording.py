@@ -4,16 +4,21 @@ import re
 from collections.abc import Iterable
 from difflib import get_close_matches
 
+from nbagent.core.secret import masked
+
 
 def plural(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
 def byte_size(size: float) -> str:
+    if size < 1e6:
+        return plural(int(size), "byte") if size < 1e4 else f"{size / 1e3:.0f} kB"
     return f"{size / 1e9:.1f} GB" if size >= 1e9 else f"{size / 1e6:.0f} MB"
 
 
 def shorten(text: str, limit: int) -> str:
+    text = masked(text)  # half a secret could not be recognised later
     return text if len(text) <= limit else text[: limit - 1] + "…"
 
 

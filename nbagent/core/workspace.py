@@ -9,13 +9,18 @@ from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any
 
 from nbagent.core.errors import ToolError
-from nbagent.core.frames import as_frame, is_frame
-from nbagent.core.wording import suggestion
+from nbagent.core.frames import as_frame, frozen, is_frame
+from nbagent.core.secret import holds_secret
+from nbagent.core.wording import listing, suggestion
 
 if TYPE_CHECKING:
     import pandas as pd
 
 RESULT_NAME = re.compile(r"result_(\d+)")
+
+
+def is_reference(value: object) -> bool:
+    return isinstance(value, dict) and value.keys() == {"$ref"}
 
 
 class Workspace:
@@ -39,12 +44,40 @@ class Workspace:
             raise self.missing("table", name, frames)
         return frames[matches[0]]
 
-    def referenced(self, name: str) -> Any:
+    def column(self, name: str) -> pd.DataFrame:
+        """`table.column`, a table of one column, or a column that only one table has."""
+        frames = self.frames
+        if name in frames and len(frames[name].columns) == 1:
+            return frames[name]
+        places = [
+            (t, i, str(c)) for t, frame in frames.items() for i, c in enumerate(frame.columns)
+        ]
+        for spell in (str, str.lower):
+            found = [p for p in places if spell(name) in (spell(f"{p[0]}.{p[2]}"), spell(p[2]))]
+            if len(found) == 1:
+                return frames[found[0][0]].iloc[:, [found[0][1]]]
+            if found:
+                choices = listing(f"{table}.{column}" for table, _, column in found)
+                raise ToolError(f"{name} fits several columns: {choices}. Name one.")
+        raise self.missing("column", name, {f"{t}.{column}": None for t, _, column in places})
+
+    def referenced(self, name: str, *, secret: bool = False) -> Any:
         """What a reference stands for. A frame goes by its name; the rest are copies."""
         if name not in self._values or name in self._dropped:
             raise self.missing("parameter or result", name, self._values)
         value = self._values[name]
+        # Any other tool could respell it, past the masking.
+        if not secret and holds_secret(value):
+            raise ToolError(f"{name} holds a secret, which only a Secret parameter may take.")
         return name if is_frame(value) else copy.deepcopy(value)
+
+    def with_frames(self, frames: Mapping[str, Any]) -> Workspace:
+        return Workspace(frames, self._values, {}) if frames else self
+
+    def snapshot(self) -> Workspace:
+        """The values as they are now, whatever the notebook does to them later."""
+        values = {n: frozen(v) if is_frame(v) else copy.copy(v) for n, v in self._values.items()}
+        return Workspace({}, values, {})
 
     def missing(self, kind: str, name: str, known: Mapping[str, Any]) -> ToolError:
         if name in self._dropped:

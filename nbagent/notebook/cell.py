@@ -1,6 +1,7 @@
 """Running one `%%agent` cell, and deciding whether it passed."""
 
 from collections.abc import Hashable
+from dataclasses import replace
 from typing import Any
 
 from nbagent.agent import Agent, Task
@@ -42,7 +43,7 @@ def run_cell(
             Notice(f"{stray} was read as part of the prompt. Flags go right after %agent.")
         )
     approver = CellApprover(view, flags.approve, prompt, inputs.params.values())
-    agent._approve = agent._approve or approver
+    agent._rules = replace(agent._rules, approve=agent._rules.approve or approver)
     agent._listeners = [*agent._listeners, view.on_event]
     try:
         task = Task(prompt, inputs.frames, inputs.params, key, inputs.restricted, flags.new)

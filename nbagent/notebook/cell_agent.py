@@ -2,6 +2,7 @@
 
 import copy
 import inspect
+from dataclasses import replace
 from typing import Any
 
 from nbagent.agent import Agent, as_model
@@ -70,8 +71,12 @@ def agent_for(
     if flags.tools:
         agent._tools = _tools(flags.tools, agent.tools, namespace)
     agent._instructions = "\n".join(filter(None, (agent._instructions, settings.instructions)))
-    agent._policies += _setting(settings, "policy", Policy)
-    agent._accesses += _setting(settings, "access", Access)
+    rules = agent._rules
+    agent._rules = replace(
+        rules,
+        policies=rules.policies + _setting(settings, "policy", Policy),
+        accesses=rules.accesses + _setting(settings, "access", Access),
+    )
 
     known = [*agent.tools, *catalog()]
     for pattern in flags.approve:

@@ -47,7 +47,7 @@ def _parameter(value: Any) -> Any:
 
 
 def bind(text: str, context: ToolContext) -> BoundQuery:
-    workspace = context.workspace
+    workspace = context._workspace
     frames = workspace.frames
     labels = (label for frame in frames.values() for label in (*frame.columns, *frame.index.names))
     text, tree = query.read_query(text, [*frames, *keywords().intersection(map(_lower, labels))])
@@ -74,18 +74,18 @@ def bind(text: str, context: ToolContext) -> BoundQuery:
     for written, name in renames:
         edits.append(query.rename(written, name))
         note = f"Read {written.name} as {quoted(name)}."
-        if columns[name] != written.name and note not in context.notes:
-            context.notes.append(note)
+        if columns[name] != written.name and note not in context._notes:
+            context._notes.append(note)
 
     if (keys := query.unshown_group_keys(tree)) and (select := _SELECT.match(text)):
         mended = {written.name: name for written, name in renames}
         shown = (exp.column(mended.get(k.name, k.name), k.table or None, quoted=True) for k in keys)
         listed = ", ".join(column.sql("duckdb") for column in shown)
         edits.append(query.Edit(0, select.end() - 1, f"SELECT {listed},"))
-        context.notes.append(f"Added {listing(key.name for key in keys)}, which names the groups.")
+        context._notes.append(f"Added {listing(key.name for key in keys)}, which names the groups.")
     if restated := query.restated_columns(tree):
         edits.append(restated[0])
-        context.notes.append(f"The new {listing(restated[1])} replaces the old.")
+        context._notes.append(f"The new {listing(restated[1])} replaces the old.")
     edits += _in_category_order(tree, [column for table in tables.values() for column in table])
 
     parameters = {

@@ -34,7 +34,7 @@ def _replacing(path: Path, context: ToolContext) -> Iterator[IO[str]]:
             yield stream
             stream.flush()
             os.fsync(stream.fileno())
-        context.commit()
+        context._commit()
         draft.replace(path)
     finally:
         draft.unlink(missing_ok=True)
@@ -82,7 +82,7 @@ def write_csv(frame: pd.DataFrame, path: Path, context: ToolContext) -> None:
                 quoting=csv.QUOTE_NONNUMERIC if guard.carriage_returns else csv.QUOTE_MINIMAL,
             )
     if guard.count:
-        context.warnings.append(
+        context.warn(
             f"{plural(guard.count, 'text')} that a spreadsheet would run as a formula "
             f"got a leading apostrophe in {path.name}."
         )

@@ -30,7 +30,7 @@ _POLL_SECONDS = 0.05
 
 def run_query(text: str, context: ToolContext) -> pd.DataFrame:
     bound = bind(text, context)
-    zone = zones.connection_zone(bound, context.warnings)
+    zone = zones.connection_zone(bound, context._warnings)
     memory = available_memory()
     try:
         with _connect(bound, zone, memory) as connection, ThreadPoolExecutor(1) as thread:
@@ -44,8 +44,8 @@ def run_query(text: str, context: ToolContext) -> pd.DataFrame:
                     wait([running], _POLL_SECONDS)
             table = running.result()
     except (duckdb.Error, OSError, pa.ArrowException) as error:
-        raise ToolError(hints.explain(str(error), bound, context.workspace)) from error
-    context.warnings += doubts(bound)
+        raise ToolError(hints.explain(str(error), bound, context._workspace)) from error
+    context._warnings += doubts(bound)
     return to_frame(table, bound.columns, zone)
 
 

@@ -14,7 +14,7 @@ def builtin(
     *,
     side_effect: SideEffect = SideEffect.NONE,
     idempotent: bool = True,
-    timeout: float | None = None,
+    timeout: float = 600,
 ) -> Callable[[Callable[..., Any]], Tool]:
     def make(function: Callable[..., Any]) -> Tool:
         made = tool(
@@ -22,9 +22,10 @@ def builtin(
             category=category,
             side_effect=side_effect,
             idempotent=idempotent,
+            timeout=timeout,
             version="1",
             author="nbagent",
         )
-        return replace(made, timeout=timeout, _traits=traits)
+        return replace(made, _traits=replace(traits, cooperative=True))
 
     return make

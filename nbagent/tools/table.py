@@ -13,13 +13,12 @@ from nbagent.core.tool import Traits
 from nbagent.core.wording import plural
 from nbagent.tools.builtin import builtin
 
-_QUERY_SECONDS = 600
+_WRITE_SECONDS = 3600
 
 
 @builtin(
     "table",
     Traits({"query": "SELECT city, sum(fare) FROM trips GROUP BY city"}, fence="sql"),
-    timeout=_QUERY_SECONDS,
 )
 def sql(query: str, context: ToolContext) -> Any:
     """Answer a question about the tables with one DuckDB SELECT."""
@@ -53,6 +52,7 @@ def _planned_write(frame: Frame, path: Path) -> str:
     "table",
     Traits({"frame": "trips", "path": "trips.csv"}, effect=_planned_write),
     side_effect=SideEffect.LOCAL_WRITE,
+    timeout=_WRITE_SECONDS,
 )
 def write_table(frame: Frame, path: WritePath, context: ToolContext) -> str:
     """Save a table as a CSV file."""

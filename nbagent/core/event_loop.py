@@ -1,0 +1,60 @@
+"""The one private event loop, on which coroutines run while the kernel's own loop is blocked."""
+
+import asyncio
+import threading
+from collections.abc import Awaitable, Callable
+from concurrent.futures import Future
+from functools import cache
+from typing import Any, TypeVar
+
+T = TypeVar("T")
+
+_POLL_SECONDS = 0.02
+_SECONDS_TO_UNWIND = 2
+_starting = threading.Lock()
+
+
+@cache
+def _started() -> asyncio.AbstractEventLoop:
+    loop = asyncio.new_event_loop()
+    threading.Thread(target=loop.run_forever, name="nbagent-async", daemon=True).start()
+    return loop
+
+
+def private_loop() -> asyncio.AbstractEventLoop:
+    with _starting:
+        return _started()
+
+
+def outcome_of(future: "Future[T]") -> "T | Awaitable[T]":
+    """Something to await inside a coroutine; anywhere else, the result itself."""
+    try:
+        return asyncio.wrap_future(future, loop=asyncio.get_running_loop())
+    except RuntimeError:
+        return future.result()
+
+
+def run(awaitable: Awaitable[T], meanwhile: Callable[[], None]) -> T:
+    """Wait for it, calling `meanwhile` often. Whatever that raises cancels the work."""
+    loop, ended = private_loop(), threading.Event()
+    outcome: Future[T] = Future()
+    tasks: list[asyncio.Task[Any]] = []
+
+    async def watched() -> None:
+        try:
+            outcome.set_result(await awaitable)
+        except asyncio.CancelledError:
+            outcome.set_exception(RuntimeError("the coroutine was cancelled"))
+        except BaseException as error:  # a SystemExit would end the loop's thread
+            outcome.set_exception(error)
+        ended.set()
+
+    loop.call_soon_threadsafe(lambda: tasks.append(loop.create_task(watched())))
+    try:
+        while not ended.wait(_POLL_SECONDS):
+            meanwhile()
+    finally:
+        if not ended.is_set():
+            loop.call_soon_threadsafe(lambda: tasks[0].cancel())
+            ended.wait(_SECONDS_TO_UNWIND)
+    return outcome.result()
