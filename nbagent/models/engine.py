@@ -6,7 +6,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from nbagent.core.errors import Cancelled
-from nbagent.core.events import CallDelta, Listener, Progress, TextDelta
+from nbagent.core.events import CallDelta, Listener, Progress, TextDelta, ThoughtDelta
 from nbagent.core.model import DECLINE, Reply, Request
 from nbagent.core.results import Usage
 from nbagent.models import declining, history
@@ -14,9 +14,12 @@ from nbagent.models.runtime import Runtime, shared_length
 from nbagent.models.sampling import Sampler, is_looping
 from nbagent.models.vocabulary import Vocabulary
 from nbagent.models.wire import choose_wire
-from nbagent.models.wire.base import FENCE, Markup, Message
+from nbagent.models.wire.base import FENCE, Markup, Message, Thinking
 
-_MOST_FOR_THE_PREFIX = 0.7
+# Tokens of reasoning a step. Two cores write about seven a second.
+_THOUGHT_ON_CPU = 320
+_THOUGHT_ON_GPU = 2048
+_THOUGHT_CUT_OFF = "...\n\nThat is enough thinking. I will reply now.\n"
 
 
 class Engine:
@@ -32,11 +35,11 @@ class Engine:
         lessons = history.as_messages(request.lessons)
 
         def encode(messages: list[Message]) -> list[int]:
-            return self.vocabulary.encode(self.wire.render(request, [*lessons, *messages]))
+            return self.vocabulary.encode(self.wire.prompt(request, [*lessons, *messages]))
 
         context = self.runtime.plan.context
-        limit = context - min(request.max_tokens, context // 4)
-        if len(encode([])) > limit * _MOST_FOR_THE_PREFIX:
+        limit = context - min(request.max_tokens, context // 4) - self._thought_budget(request)
+        if len(encode([])) > limit * history.MOST_FOR_THE_PREFIX:
             lessons = []
         prompt = encode(history.fit(request, limit, lambda messages: len(encode(messages))))
         return prompt, shared_length(prompt, encode([])) if lessons else 0
@@ -45,6 +48,10 @@ class Engine:
         prompt, stable = self.prompt_tokens(request)
         reused = self.runtime.read_prompt(prompt, stable, emit, stop)
         usage = Usage(len(prompt) - reused, reused)
+        if request.think and (thinking := self.wire.thinking):
+            thought = self._think(thinking, self._thought_budget(request), emit, stop)
+            prompt += thought
+            usage += Usage(generated_tokens=len(thought))
         emit(Progress("Writing"))
         budget = min(request.max_tokens, self.runtime.plan.context - len(prompt))
         if stable and budget > declining.MOST_TOKENS and self._in_doubt(request):
@@ -59,6 +66,38 @@ class Engine:
         opening = self.vocabulary.encode(self.wire.owed_opening(request))
         reply = self._write(request, opening, budget, emit, stop)
         return replace(reply, usage=usage + reply.usage)
+
+    def _thought_budget(self, request: Request) -> int:
+        plan = self.runtime.plan
+        most = _THOUGHT_ON_GPU if plan.gpu_layers == self.runtime.layers else _THOUGHT_ON_CPU
+        return min(most, plan.context // 8) if request.think and self.wire.thinking else 0
+
+    def _think(
+        self, thinking: Thinking, budget: int, emit: Listener, stop: Callable[[], bool]
+    ) -> list[int]:
+        """Reason under no grammar, then close the reasoning. Gives all the tokens written."""
+        runtime, words = self.runtime, self.vocabulary
+        emit(Progress("Thinking"))
+        decoder = codecs.getincrementaldecoder("utf-8")(errors="replace")
+        closing = words.encode([_THOUGHT_CUT_OFF, Markup(thinking.closing)])
+        written: list[int] = []
+        text = ""
+        tokens = words.encode([thinking.lead]) or [int(runtime.logits().argmax())]
+        while len(written) + len(tokens) + len(closing) <= budget and not is_looping(text, ""):
+            if stop():
+                raise Cancelled
+            data = b"".join(map(words.piece, tokens))
+            if tokens[0] in words.endings or data == thinking.end.encode():
+                closing = words.encode([Markup(thinking.closing)])
+                break
+            if piece := decoder.decode(data):
+                text += piece
+                emit(ThoughtDelta(piece))
+            runtime.feed(tokens)
+            written += tokens
+            tokens = [int(runtime.logits().argmax())]
+        runtime.feed(closing)
+        return written + closing
 
     def _in_doubt(self, request: Request) -> bool:
         """Whether the model is about to write a query, while it leans to declining."""

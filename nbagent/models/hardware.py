@@ -37,11 +37,15 @@ def typical_memory(file_bytes: float) -> float:
     return file_bytes + _CPU_CACHE_BUDGET + _HOST_OVERHEAD
 
 
-def _context_sizes(shape: Shape) -> list[int]:
+def chosen_context() -> int | None:
     wanted = os.environ.get("NBAGENT_CONTEXT")
     if wanted and not (wanted.isdecimal() and int(wanted) >= _SMALLEST_CONTEXT):
         raise NbagentError(f"NBAGENT_CONTEXT must be {_SMALLEST_CONTEXT} or more, not {wanted}.")
-    sizes = [int(wanted)] if wanted else _CONTEXT_SIZES
+    return int(wanted) if wanted else None
+
+
+def _context_sizes(shape: Shape) -> list[int]:
+    sizes = [chosen] if (chosen := chosen_context()) else _CONTEXT_SIZES
     return [min(size, shape.trained_context) for size in sizes]
 
 

@@ -8,6 +8,8 @@ from nbagent.core.model import Request, Turn
 from nbagent.core.wording import shorten
 from nbagent.models.wire.base import Message, UserMessage
 
+# Lessons are left out when, with the tools, they would take more of the room than this.
+MOST_FOR_THE_PREFIX = 0.7
 _LEAST_OUTPUT_KEPT = 120
 
 

@@ -9,16 +9,21 @@ from nbagent.core.events import Event, Listener, Notice, StepStarted
 from nbagent.core.model import Model, Reply, Request
 from nbagent.models import registry
 from nbagent.models.messages import Failed, Loaded
+from nbagent.models.notices import say_once
 from nbagent.models.process import WorkerDiedError, WorkerProcess
+from nbagent.models.server.address import Server
 
 _POLL_SECONDS = 0.05
 
 _models: dict[registry.Source, "LocalModel"] = {}
-_already_said: set[str] = set()
 
 
 def local_model(name: str | os.PathLike[str] | None) -> Model:
     source = registry.resolve(name)
+    if isinstance(source, Server):
+        from nbagent.models.server.model import server_model
+
+        return server_model(source)
     return _default if source is None else _models.setdefault(source, LocalModel(source))
 
 
@@ -80,6 +85,8 @@ class LocalModel:
                 if isinstance(payload, Reply):
                     return payload
                 self._handle(payload, emit)
+                if request.think and (loaded := self._loaded) and not loaded.can_think:
+                    say_once(f"{loaded.name} has no thinking mode, so it answers plainly.", emit)
             raise Cancelled
         except BaseException as stop:
             # A download or a conversion can only be stopped by ending the process.
@@ -94,9 +101,8 @@ class LocalModel:
             raise NbagentError(payload.message)
         if isinstance(payload, Loaded):
             self._loaded = payload
-            if payload.gpu_advice and payload.gpu_advice not in _already_said:
-                _already_said.add(payload.gpu_advice)
-                emit(Notice(payload.gpu_advice))
+            if payload.gpu_advice:
+                say_once(payload.gpu_advice, emit)
         elif isinstance(payload, Event):
             emit(payload)
 

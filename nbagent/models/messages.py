@@ -11,6 +11,7 @@ class Loaded:
     gpu_layers: int
     layers: int
     gpu_advice: str | None
+    can_think: bool
 
 
 @dataclass(frozen=True)

@@ -9,6 +9,7 @@ from platformdirs import user_cache_path
 
 from nbagent.core.errors import NbagentError
 from nbagent.core.wording import suggestion
+from nbagent.models.server.address import Server, parse_url
 
 DEFAULT = "qwen3:4b"
 DEFAULT_ON_GPU = "qwen3:8b"
@@ -57,7 +58,7 @@ _UNNAMED_FILE = "default.gguf"
 _HUB_NAME = re.compile(r"hf:(\w[\w.-]*/\w[\w.-]*)(?:/(.+\.gguf))?", re.IGNORECASE)
 
 
-def resolve(name: str | os.PathLike[str] | None) -> Source:
+def resolve(name: str | os.PathLike[str] | None) -> Source | Server:
     text = os.fspath(name or os.environ.get("NBAGENT_MODEL", "")).strip()
     if not text:
         return None
@@ -68,7 +69,7 @@ def resolve(name: str | os.PathLike[str] | None) -> Source:
             raise NbagentError(f"{text} is not a hub model. Write hf:ORG/REPO[/FILE.gguf].")
         return HubModel(text, match[1], match[2])
     if "://" in text:
-        raise NbagentError(f"{text} is a URL, and only local models run. Give an id or a file.")
+        return parse_url(text)
     path = Path(text).expanduser()
     if path.is_file():
         return path.resolve()

@@ -80,8 +80,8 @@ def _load(source: HubModel | Path, send: Send) -> "Engine":
     advice = (
         None if library.llama_supports_gpu_offload() else unused_gpu_advice(library.__version__)
     )
-    plan = runtime.plan
-    send(Loaded(name, plan.context, runtime.threads, plan.gpu_layers, runtime.layers, advice))
+    plan, layers, can_think = runtime.plan, runtime.layers, engine.wire.thinking is not None
+    send(Loaded(name, plan.context, runtime.threads, plan.gpu_layers, layers, advice, can_think))
     return engine
 
 

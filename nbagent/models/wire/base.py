@@ -26,11 +26,23 @@ class UserMessage:
 Message = UserMessage | Step
 
 
+@dataclass(frozen=True)
+class Thinking:
+    """The markup around reasoning. `opening` takes the place of the prompt's `skipping`."""
+
+    skipping: str
+    opening: str
+    end: str
+    closing: str
+    # First words, for a model that would otherwise close its reasoning at once.
+    lead: str = ""
+
+
 def fence_opener(tool: ToolSpec) -> str:
     return f"{FENCE}{tool.fence}\n"
 
 
-def _only_parameter(tool: ToolSpec) -> str:
+def only_parameter(tool: ToolSpec) -> str:
     return str(next(iter(tool.parameters["properties"])))
 
 
@@ -50,6 +62,7 @@ class Wire(ABC):
     call_opener = "<tool_call>"
     # The probability of declining that counts as doubt, where it has been measured.
     doubt_threshold: float | None = None
+    thinking: Thinking | None = None
 
     def __init__(self, specials: Mapping[str, int]) -> None:
         self._specials = specials
@@ -69,6 +82,13 @@ class Wire(ABC):
     @abstractmethod
     def _read_tagged(self, text: str, tools: Sequence[ToolSpec]) -> tuple[ToolCall, str]:
         """The call whose opener came just before the text, and the text after it."""
+
+    def prompt(self, request: Request, messages: Sequence[Message]) -> list[str]:
+        """What the model goes on from: the start of its reasoning if it is to think."""
+        *segments, last = self.render(request, messages)
+        if request.think and (thinking := self.thinking):
+            last = Markup(last.removesuffix(thinking.skipping) + thinking.opening)
+        return [*segments, last]
 
     def grammar(self, request: Request) -> str:
         """In llguidance's Lark."""
@@ -134,7 +154,7 @@ class Wire(ABC):
             rest = rest.removeprefix(opener)
             if tool := openers[opener]:
                 body, _, rest = rest.partition(FENCE)
-                call = ToolCall(tool.name, {_only_parameter(tool): body.strip()})
+                call = ToolCall(tool.name, {only_parameter(tool): body.strip()})
             else:
                 call, rest = self._read_tagged(rest, tools)
             calls.append(call)
@@ -155,7 +175,7 @@ class Wire(ABC):
             if segments:
                 segments.append("\n")
             tool = fenced.get(call.name)
-            if tool and isinstance(body := call.args.get(_only_parameter(tool)), str):
+            if tool and isinstance(body := call.args.get(only_parameter(tool)), str):
                 segments.append(f"{fence_opener(tool)}{body}\n{FENCE}")
             else:
                 segments += self._tagged(call)

@@ -5,7 +5,15 @@ from collections.abc import Iterator, Sequence
 
 from nbagent.core.calls import ToolCall
 from nbagent.core.model import Request, Step, ToolSpec
-from nbagent.models.wire.base import Markup, Message, UserMessage, Wire, fence_opener, tool_listing
+from nbagent.models.wire.base import (
+    Markup,
+    Message,
+    Thinking,
+    UserMessage,
+    Wire,
+    fence_opener,
+    tool_listing,
+)
 from nbagent.models.wire.schemas import arguments_rule, dumps
 
 _CLOSER = "</tool_call>"
@@ -75,10 +83,13 @@ class ChatML(Wire):
 
 class Qwen3(ChatML):
     reply_prefix = "<think>\n\n</think>\n\n"
+    thinking = Thinking(reply_prefix, "<think>\n", "</think>", "</think>\n\n")
 
 
 class SmolLM3(ChatML):
     reply_prefix = "<think>\n\n</think>\n"
+    # Given its first words, it reasons under /no_think too, so the cached prefix still serves.
+    thinking = Thinking(reply_prefix, "<think>\n", "</think>", "</think>\n", lead="Okay,")
     doubt_threshold = 0.015
 
     def owed_opening(self, request: Request) -> list[str]:

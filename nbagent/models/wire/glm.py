@@ -7,7 +7,7 @@ from typing import Any
 
 from nbagent.core.calls import ToolCall
 from nbagent.core.model import Request, ToolSpec
-from nbagent.models.wire.base import Markup, Message, UserMessage, Wire, tool_listing
+from nbagent.models.wire.base import Markup, Message, Thinking, UserMessage, Wire, tool_listing
 from nbagent.models.wire.schemas import dumps, json_rule, or_reference
 
 _ARGUMENT = re.compile(r"<arg_key>(.*?)</arg_key><arg_value>(.*?)</arg_value>", re.DOTALL)
@@ -45,6 +45,8 @@ def _value(text: str, options: Sequence[Mapping[str, Any]]) -> Any:
 
 
 class Glm(Wire):
+    thinking = Thinking("</think>", "<think>", "</think>", "</think>")
+
     def render(self, request: Request, messages: Sequence[Message]) -> list[str]:
         segments: list[str] = [Markup("[gMASK]<sop>")]
         if request.tools:

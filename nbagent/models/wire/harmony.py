@@ -8,16 +8,16 @@ from typing import Any
 from nbagent.core.calls import ToolCall
 from nbagent.core.model import Request, Step, ToolSpec
 from nbagent.core.wording import one_line
-from nbagent.models.wire.base import Markup, Message, UserMessage, Wire
+from nbagent.models.wire.base import Markup, Message, Thinking, UserMessage, Wire
 from nbagent.models.wire.schemas import arguments_rule, dumps
 
 _FINAL = "<|channel|>final<|message|>"
 _ARGUMENTS = " <|constrain|>json<|message|>"
 _ASSISTANT = Markup("<|start|>assistant")
 _END = Markup("<|end|>")
-_SYSTEM = Markup(
+_SYSTEM = (
     "<|start|>system<|message|>You are ChatGPT, a large language model trained by OpenAI.\n"
-    "Knowledge cutoff: 2024-06\n\nReasoning: low\n\n"
+    "Knowledge cutoff: 2024-06\n\nReasoning: {effort}\n\n"
     "# Valid channels: analysis, commentary, final. Channel must be included for every message.\n"
     "Calls to these tools must go to the commentary channel: 'functions'.<|end|>"
 )
@@ -60,6 +60,7 @@ def _declaration(tool: ToolSpec) -> str:
 
 class Harmony(Wire):
     call_opener = "<|channel|>commentary to=functions."
+    thinking = Thinking("", "<|channel|>analysis<|message|>", "<|end|>", f"{_END}{_ASSISTANT}")
 
     def render(self, request: Request, messages: Sequence[Message]) -> list[str]:
         developer = f"# Instructions\n\n{request.system}"
@@ -68,7 +69,8 @@ class Harmony(Wire):
                 "\n\n# Tools\n\n## functions\n\nnamespace functions {\n\n"
                 f"{''.join(map(_declaration, request.tools))}}} // namespace functions"
             )
-        segments: list[str] = [_SYSTEM, Markup("<|start|>developer<|message|>"), developer, _END]
+        system = Markup(_SYSTEM.format(effort="medium" if request.think else "low"))
+        segments: list[str] = [system, Markup("<|start|>developer<|message|>"), developer, _END]
         for message in messages:
             if isinstance(message, UserMessage):
                 segments += [Markup("<|start|>user<|message|>"), message.text, _END]
@@ -100,7 +102,7 @@ class Harmony(Wire):
             endings.append(f'{channel} "final" {message} PROSE')
         return "\n".join(
             [
-                f"start: reasoning? ({' | '.join(endings)})",
+                f"start: {'' if request.think else 'reasoning?'} ({' | '.join(endings)})",
                 f'reasoning: {channel} "analysis" {message} PROSE {end} {start} "assistant"',
                 r"PROSE: /(?s:.+)/ & ~/(?s:.*)<\|channel\|>(?s:.*)/",
                 *(self._call_rules(request) if calls else ()),

@@ -4,9 +4,6 @@ import re
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from jinja2 import TemplateError
-from llama_cpp.llama_chat_format import Jinja2ChatFormatter
-
 from nbagent.core.errors import NbagentError
 from nbagent.core.model import Request
 from nbagent.models.wire.base import Markup, Message
@@ -21,6 +18,9 @@ class OwnTemplate(ChatML):
         self._template, self._bos, self._eos = template, bos, eos
 
     def render(self, request: Request, messages: Sequence[Message]) -> list[str]:
+        from jinja2 import TemplateError
+        from llama_cpp.llama_chat_format import Jinja2ChatFormatter
+
         # Some templates have no system role, and insist that the other two alternate.
         roles: list[str] = []
         contents: list[list[str]] = []
