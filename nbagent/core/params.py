@@ -1,24 +1,35 @@
 """Parameter types that carry rules, which the pipeline applies for every tool."""
 
+import os
 from collections.abc import Collection
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any, Literal, TypeAlias
+from typing import TYPE_CHECKING, Annotated, Any, TypeAlias
 
 from pydantic import AfterValidator, BeforeValidator, PlainValidator, ValidationInfo, WithJsonSchema
 
+from nbagent.core.addresses import Target, parse_url
+from nbagent.core.errors import ToolError
 from nbagent.core.frames import as_frame, is_frame, shielded
-from nbagent.core.workspace import Workspace
+from nbagent.core.path_rules import Mode, real
+from nbagent.core.programs import locate
+from nbagent.core.workspace import RESULT_NAME, Workspace
 
-Mode = Literal["read", "write"]
+_LONGEST_PATH = 4096
 
 
 @dataclass
 class Reach:
-    """Given to validators: where names are looked up, and every path that the arguments name."""
+    """Given to validators: where names are looked up, and all that the arguments reach for."""
 
     workspace: Workspace
     paths: list[tuple[Mode, Path]] = field(default_factory=list)
+    # Paths as they were written, where a link leads them elsewhere.
+    aliases: list[tuple[Mode, Path]] = field(default_factory=list)
+    content_sizes: list[int] = field(default_factory=list)
+    urls: list[Target] = field(default_factory=list)
+    # Each as it was written, and as it will be run.
+    programs: list[tuple[str, str]] = field(default_factory=list)
     # Values fixed by `bind`. Only these may be frames in place of their names.
     fixed: Collection[object] = ()
 
@@ -52,27 +63,68 @@ def _shielded_series(name: object, info: ValidationInfo) -> Any:
     return shielded(column).iloc[:, 0]
 
 
-def _not_blank(path: object) -> object:
+def _plausible(path: object) -> object:
     if isinstance(path, str) and not path.strip():
         raise ValueError("give a path")
+    if len(str(path)) > _LONGEST_PATH:
+        raise ValueError(f"a path may have {_LONGEST_PATH:,} characters")
     return path
 
 
 def _guarded(mode: Mode) -> AfterValidator:
     def resolve(path: Path, info: ValidationInfo) -> Path:
         # The tool gets the very path that is checked, with links and `..` resolved.
-        resolved = path.expanduser().resolve()
+        resolved = real(path)
+        # realpath gives up at a loop, and leaves the links after it as they are.
+        if real(resolved) != resolved:
+            raise ValueError("the path leads through a loop of links")
+        written = Path(os.path.abspath(os.path.expanduser(path)))
+        if mode == "delete" and os.path.islink(link := real(path.parent) / path.name):
+            resolved = real(link.parent) / link.name
         _reach(info).paths.append((mode, resolved))
+        if written != resolved:
+            _reach(info).aliases.append((mode, written))
         return resolved
 
     return AfterValidator(resolve)
 
 
+def _content(text: str, info: ValidationInfo) -> str:
+    # A reference to a table arrives as its name, and a small model forgets the "$ref".
+    if text in _reach(info).workspace.frames:
+        raise ToolError(f"{text} is a table, and only its name would be written. Use write_table.")
+    if RESULT_NAME.fullmatch(text):
+        raise ToolError(f'Only the name {text} would be written. Give {{"$ref": "{text}"}}.')
+    _reach(info).content_sizes.append(len(text.encode()))
+    return text
+
+
+def _url(text: str, info: ValidationInfo) -> str:
+    target = parse_url(text)
+    _reach(info).urls.append(target)
+    return target.url
+
+
+def _argv(argv: list[str], info: ValidationInfo) -> list[str]:
+    if not argv or not argv[0].strip():
+        raise ValueError("give the program, and then its arguments")
+    if any("\0" in argument for argument in argv):
+        raise ValueError("an argument cannot hold a NUL character")
+    located = locate(argv[0])
+    _reach(info).programs.append((argv[0], located))
+    return [located, *argv[1:]]
+
+
 _TEXT = WithJsonSchema({"type": "string"})
 _FRAME_NAME = WithJsonSchema({"type": "string", "description": "Table name"})
 
-ReadPath: TypeAlias = Annotated[Path, BeforeValidator(_not_blank), _guarded("read"), _TEXT]
-WritePath: TypeAlias = Annotated[Path, BeforeValidator(_not_blank), _guarded("write"), _TEXT]
+ReadPath: TypeAlias = Annotated[Path, BeforeValidator(_plausible), _guarded("read"), _TEXT]
+WritePath: TypeAlias = Annotated[Path, BeforeValidator(_plausible), _guarded("write"), _TEXT]
+# A link stands for itself here, and not for the file that it leads to.
+DeletePath: TypeAlias = Annotated[Path, BeforeValidator(_plausible), _guarded("delete"), _TEXT]
+FileContent: TypeAlias = Annotated[str, AfterValidator(_content)]
+Url: TypeAlias = Annotated[str, AfterValidator(_url)]
+Argv: TypeAlias = Annotated[list[str], AfterValidator(_argv)]
 ShieldedFrame: TypeAlias = Annotated[Any, PlainValidator(_shielded_frame), _FRAME_NAME]
 ShieldedSeries: TypeAlias = Annotated[
     Any,
@@ -86,4 +138,15 @@ else:
     # The user's own frame, uncopied: for built-in tools, which only read it.
     Frame = Annotated[Any, PlainValidator(_frame), _FRAME_NAME]
 
-__all__ = ["Frame", "Mode", "Reach", "ReadPath", "ShieldedFrame", "ShieldedSeries", "WritePath"]
+__all__ = [
+    "Argv",
+    "DeletePath",
+    "FileContent",
+    "Frame",
+    "Reach",
+    "ReadPath",
+    "ShieldedFrame",
+    "ShieldedSeries",
+    "Url",
+    "WritePath",
+]
