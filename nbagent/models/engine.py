@@ -37,8 +37,7 @@ class Engine:
         def encode(messages: list[Message]) -> list[int]:
             return self.vocabulary.encode(self.wire.prompt(request, [*lessons, *messages]))
 
-        context = self.runtime.plan.context
-        limit = context - min(request.max_tokens, context // 4) - self._thought_budget(request)
+        limit = history.room(request, self.runtime.plan.context) - self._thought_budget(request)
         if len(encode([])) > limit * history.MOST_FOR_THE_PREFIX:
             lessons = []
         prompt = encode(history.fit(request, limit, lambda messages: len(encode(messages))))

@@ -26,6 +26,11 @@ def as_messages(turns: Sequence[Turn], instructions: str = "") -> list[Message]:
     return messages
 
 
+def room(request: Request, context: int) -> int:
+    """The tokens that a prompt may take, leaving some for the reply."""
+    return context - min(request.max_tokens, context // 4)
+
+
 def fit(request: Request, limit: int, count: Callable[[list[Message]], int]) -> list[Message]:
     """As much of the conversation's end as fits. `count` measures the whole prompt."""
     turns, instructions = request.turns, request.instructions

@@ -34,9 +34,10 @@ class Server:
     def is_loopback(self) -> bool:
         host = urlsplit(self.origin).hostname or ""
         try:
-            return ipaddress.ip_address(host).is_loopback
+            address = ipaddress.ip_address(host)
         except ValueError:
             return host == "localhost"
+        return address.is_loopback or address.is_unspecified
 
     @property
     def disclosure(self) -> str:
@@ -50,15 +51,10 @@ class Server:
         return f"{sent} {self.origin}, so they leave this machine{manner}."
 
     def key(self) -> Secret | None:
-        names = ["NBAGENT_API_KEY"]
-        if self.origin == "https://api.openai.com":
-            names.append("OPENAI_API_KEY")
-        for name in names:
-            if key := os.environ.get(name, "").strip():
-                if not (key.isascii() and key.isprintable()):
-                    raise NbagentError(f"{name} has a character that no key has. Set it again.")
-                return Secret(key)
-        return None
+        key = os.environ.get("NBAGENT_API_KEY", "").strip()
+        if not (key.isascii() and key.isprintable()):
+            raise NbagentError("NBAGENT_API_KEY has a character that no key has. Set it again.")
+        return Secret(key) if key else None
 
 
 def parse_url(text: str) -> Server:

@@ -19,6 +19,11 @@ _LONGEST_NAME = 64
 _UNREADABLE = 'Error: that call could not be read. Give a "name", and "arguments" as a JSON object.'
 
 
+def size(body: Json) -> int:
+    """In characters, since only the server can count its tokens."""
+    return len(dumps([body["messages"], body.get("tools")]))
+
+
 def _plain_name(name: str) -> str:
     return re.sub(r"[^A-Za-z0-9_-]", "_", name)[:_LONGEST_NAME]
 

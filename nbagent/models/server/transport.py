@@ -23,7 +23,8 @@ MOST_BYTES = 32_000_000
 END = "[DONE]"
 _POLL_SECONDS = 0.05
 _LONGEST_COMPLAINT = 4000
-_SHORTEST_KEY_IN_A_QUERY = 16
+# A placeholder such as EMPTY or none, masked for good, would vanish from prompts and data too.
+_SHORTEST_REAL_KEY = 12
 _FIXES = {
     401: "Set NBAGENT_API_KEY to a key that it accepts.",
     403: "Set NBAGENT_API_KEY to a key that may use this model.",
@@ -60,7 +61,7 @@ class Transport:
         self._server = server
         # A Secret is masked only for as long as something holds it.
         values = (value for _, value in parse_qsl(server.query))
-        self._secrets = {Secret(v) for v in values if len(v) >= _SHORTEST_KEY_IN_A_QUERY}
+        self._secrets = {Secret(v) for v in values if len(v) >= _SHORTEST_REAL_KEY}
 
     def payloads(
         self, path: str, body: Mapping[str, Any] | None, cancel: threading.Event
@@ -69,7 +70,8 @@ class Transport:
         inbox: queue.SimpleQueue[str | Exception | None] = queue.SimpleQueue()
         done, headers = threading.Event(), {"Content-Type": "application/json"}
         if key := self._server.key():
-            self._secrets.add(key)
+            if len(key) >= _SHORTEST_REAL_KEY:
+                self._secrets.add(key)
             headers["Authorization"] = f"Bearer {key}"
         # A blocked read can be abandoned only in an event loop, and the kernel's own is busy.
         exchange = self._until(done, self._exchange(path, headers, body), inbox.put)
