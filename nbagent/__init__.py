@@ -12,7 +12,7 @@ if TYPE_CHECKING:
     from nbagent.core.calls import Deny, ToolCall, ToolResult
     from nbagent.core.context import ToolContext
     from nbagent.core.errors import NbagentError, ToolError
-    from nbagent.core.params import ReadPath, WritePath
+    from nbagent.core.params import ReadPath, Url, WritePath
     from nbagent.core.policy import Policy
     from nbagent.core.rate_limit import RateLimit
     from nbagent.core.results import RunResult
@@ -20,11 +20,13 @@ if TYPE_CHECKING:
     from nbagent.core.secret import Secret
     from nbagent.core.tool import Tool, tool
     from nbagent.tools.catalog import catalog
+    from nbagent.tools.mcp import MCPServer
 
 __all__ = [
     "Access",
     "Agent",
     "Deny",
+    "MCPServer",
     "NbagentError",
     "Policy",
     "RateLimit",
@@ -38,6 +40,7 @@ __all__ = [
     "ToolContext",
     "ToolError",
     "ToolResult",
+    "Url",
     "WritePath",
     "catalog",
     "events",
@@ -51,7 +54,7 @@ _HOMES = {
     "core.calls": ["Deny", "ToolCall", "ToolResult"],
     "core.context": ["ToolContext"],
     "core.errors": ["NbagentError", "ToolError"],
-    "core.params": ["ReadPath", "WritePath"],
+    "core.params": ["ReadPath", "Url", "WritePath"],
     "core.policy": ["Policy"],
     "core.rate_limit": ["RateLimit"],
     "core.results": ["RunResult"],
@@ -59,6 +62,7 @@ _HOMES = {
     "core.secret": ["Secret"],
     "core.tool": ["Tool", "tool"],
     "tools.catalog": ["catalog"],
+    "tools.mcp": ["MCPServer"],
 }
 
 

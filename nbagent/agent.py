@@ -7,7 +7,7 @@ from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
 from nbagent.core.access import Access
 from nbagent.core.audit import audit_file
@@ -20,7 +20,7 @@ from nbagent.core.hooks import as_hooks
 from nbagent.core.instructions import SYSTEM
 from nbagent.core.loop import Loop
 from nbagent.core.model import Model, Request, ToolSpec, Turn
-from nbagent.core.pending import PendingCall, enqueue
+from nbagent.core.pending import OpenPipeline, PendingCall, enqueue
 from nbagent.core.pipeline import Pipeline
 from nbagent.core.policy import Policy
 from nbagent.core.results import RunResult
@@ -83,6 +83,7 @@ class Agent:
         self.name = name
         self.description = description
         self._model = as_model(model)
+        self._names_model = model is not None
         self._tools = select([DEFAULT_PROFILE] if tools is None else tools)
         self._instructions = instructions
         self._rules = Rules(
@@ -95,11 +96,29 @@ class Agent:
         )
         self._listeners = list(as_hooks("on_event", on_event))
         self._pending: list[PendingCall] = []
+        # What a deferred call runs in, where that is not this agent as it stands.
+        self._reopen: OpenPipeline | None = None
         self._max_steps = max_steps
         self._max_tokens = max_tokens
         self._conversation = Conversation()
         self._last_task = Task("", {}, {})
         self._running: list[threading.Event] = []
+
+    @classmethod
+    def from_toml(cls, path: str | os.PathLike[str], **arguments: Any) -> Self:
+        """The agent that the file describes. `arguments` replace its values; hooks are added."""
+        from nbagent.config import agent_arguments
+
+        file = Path(path).expanduser().resolve()
+        try:
+            described = agent_arguments(file)
+            before = (*as_hooks("before", arguments.get("before")), *described.get("before", ()))
+            described |= {**arguments, "before": before}
+            agent = cls(**described)
+        except NbagentError as error:
+            raise NbagentError(f"{os.fspath(path)}: {error}") from error.__cause__
+        agent._rules = replace(agent._rules, protected=(file,))
+        return agent
 
     @property
     def tools(self) -> list[Tool]:
@@ -218,7 +237,7 @@ class Agent:
                 self._emit,
                 cancel,
                 self._conversation.secrets,
-                lambda attempt: enqueue(self._pending, attempt, self._pipeline),
+                lambda attempt: enqueue(self._pending, attempt, self._reopen or self._pipeline),
                 self.name,
             )
         finally:

@@ -1,8 +1,12 @@
 import os
+import sys
 
 import pandas as pd
 import pytest
 from hypothesis import settings
+from IPython.core.interactiveshell import InteractiveShell
+from shell import Notebook
+from traitlets.config import Config
 
 os.environ["HF_HUB_DISABLE_TELEMETRY"] = "1"
 
@@ -38,3 +42,13 @@ def tiny_gguf():
     from nbagent.models import fetch, registry
 
     return fetch.fetch(registry.resolve(TINY), lambda event: None)
+
+
+@pytest.fixture
+def nb(sales, monkeypatch):
+    monkeypatch.setitem(sys.modules, "__main__", sys.modules["__main__"])
+    shell = InteractiveShell.instance(config=Config({"HistoryManager": {"enabled": False}}))
+    shell.run_cell("%load_ext nbagent").raise_error()
+    shell.user_ns["sales"] = sales
+    yield Notebook(shell)
+    InteractiveShell.clear_instance()

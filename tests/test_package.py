@@ -12,8 +12,9 @@ import pytest
 from support import ROOT
 
 import nbagent
+from nbagent.notebook.commands import COMMANDS
 from nbagent.notebook.flags import FLAGS
-from nbagent.notebook.magics import COMMANDS, AgentMagics
+from nbagent.notebook.magics import AgentMagics
 
 SNAPSHOT = ROOT / "tests/public_api.txt"
 

@@ -1,6 +1,7 @@
 """Calls that wait for approval while the agent goes on."""
 
 import copy
+import itertools
 from collections.abc import Callable
 from contextlib import AbstractContextManager
 from dataclasses import dataclass, field, replace
@@ -13,6 +14,8 @@ from nbagent.core.workspace import Workspace
 
 OpenPipeline = Callable[[Workspace], AbstractContextManager[Pipeline]]
 
+_numbers = itertools.count(1)
+
 
 @dataclass(eq=False)
 class PendingCall:
@@ -23,6 +26,8 @@ class PendingCall:
     _workspace: Workspace = field(repr=False)
     _queue: list["PendingCall"] = field(repr=False)
     _open: OpenPipeline = field(repr=False)
+    # Never reused, so that a number from an old listing cannot approve another call.
+    _number: int = field(default_factory=_numbers.__next__, repr=False)
 
     def run(self) -> ToolResult:
         """Approve it. All else is checked again, and it asks if its files have changed."""
@@ -30,15 +35,15 @@ class PendingCall:
         def granted(call: ToolCall) -> str | None:
             return "pending" if call == self.call and same_reach(self.call, call) else None
 
-        self._leave_queue()
         with self._open(self._workspace) as pipeline:
+            self._leave_queue()
             pipeline.rules, pipeline.defer = replace(pipeline.rules, granted=granted), None
             return pipeline.call(self._sent)
 
     def drop(self) -> ToolResult:
         """Deny it."""
-        self._leave_queue()
         with self._open(self._workspace) as pipeline:
+            self._leave_queue()
             return pipeline.refuse(self._sent, Status.DENIED, "The user dropped it.")
 
     def _leave_queue(self) -> None:

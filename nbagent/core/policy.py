@@ -22,7 +22,7 @@ class Permission:
 
 
 def _patterns(label: str, entries: str | Iterable[str]) -> tuple[str, ...]:
-    every = (entries,) if isinstance(entries, str | Tool) else tuple(entries)
+    every = entries if isinstance(entries, Iterable) and not isinstance(entries, str) else [entries]
     names = [getattr(entry, "name", entry) for entry in every]
     for name in names:
         # An entry that can match nothing would leave a tool allowed without a word.

@@ -4,13 +4,14 @@ import html
 import re
 from typing import Any
 
-from nbagent.core.calls import Status, ToolCall, ToolResult
+from nbagent.core.calls import Status, ToolResult
 from nbagent.core.events import Notice, Progress
 from nbagent.core.frames import as_frame
 from nbagent.core.risk import Risk
-from nbagent.notebook.as_text import arguments_text, inert, value_text
+from nbagent.notebook.as_text import arguments_text, inert, thought_label, unshown_text, value_text
 from nbagent.notebook.preview import Preview, preview
-from nbagent.notebook.trace import CallEntry, Trace
+from nbagent.notebook.question import Question
+from nbagent.notebook.trace import CallEntry, Entry, Thought, Trace
 
 # Translucent colours and the inherited text colour suit both light and dark pages.
 _GREY, _GREEN, _AMBER, _RED, _BLUE = (
@@ -27,7 +28,15 @@ _CODE = (
     "white-space:pre-wrap;overflow-wrap:anywhere"
 )
 _RISK_COLOURS = {Risk.LOW: _GREY, Risk.MEDIUM: _BLUE, Risk.HIGH: _AMBER, Risk.CRITICAL: _RED}
-_STATUS_COLOURS = {Status.OK: _GREEN, Status.DENIED: _AMBER, Status.CANCELLED: _GREY}
+_STATUS_COLOURS = {
+    Status.OK: _GREEN,
+    Status.DENIED: _AMBER,
+    Status.PENDING: _BLUE,
+    Status.CANCELLED: _GREY,
+}
+_DIFF_COLOURS = {"+": _GREEN, "-": _RED}
+_REASONING = f"{_MUTED};white-space:pre-wrap;margin:4px 0"
+_REASONING_SHOWN_LIVE = 400
 
 
 def escape(text: object) -> str:
@@ -123,6 +132,8 @@ def _call(entry: CallEntry) -> str:
     return _card(
         _tag("div", "margin-bottom:4px", *heading),
         _tag("div", _CODE, arguments),
+        *map(_call, entry.nested),
+        _tag("div", _MUTED, unshown_text(entry)) if entry.unshown else "",
         _outcome(result) if result else "",
     )
 
@@ -153,21 +164,24 @@ def _page(*content: str) -> str:
     return f'<div class="{classes}" style="{style}">{"".join(content)}</div>'
 
 
-def _entries(trace: Trace) -> list[str]:
-    return [
-        _call(entry)
-        if isinstance(entry, CallEntry)
-        else _callout(_BLUE, escape(entry.text))
-        if isinstance(entry, Notice)
-        else _prose(entry)
-        for entry in trace.entries
-    ]
+def _entry(entry: Entry) -> str:
+    match entry:
+        case CallEntry():
+            return _call(entry)
+        case Notice(text):
+            return _callout(_BLUE, escape(text))
+        case Thought(text):
+            label = _tag("summary", f"{_MUTED};cursor:pointer", thought_label(text))
+            return _tag("details", "margin:6px 0", label, _tag("div", _REASONING, escape(text)))
+    return _prose(entry)
 
 
 def _tail(trace: Trace) -> list[str]:
     draft = re.sub(r"```(?:sql\n)?|`+$|</?tool_call>", "", trace.call_draft).strip()
     warnings = trace.result.warnings if trace.result else []
+    thought = inert(trace.thought).strip()[-_REASONING_SHOWN_LIVE:]
     return [
+        _tag("div", _REASONING, escape(thought)) if thought else "",
         _prose(trace.text),
         _card(_tag("div", f"{_CODE};opacity:.7", escape(draft))) if draft else "",
         _progress(trace.progress) if trace.progress else "",
@@ -176,7 +190,7 @@ def _tail(trace: Trace) -> list[str]:
 
 
 def entries_html(trace: Trace) -> str:
-    return _page(*_entries(trace))
+    return _page(*map(_entry, trace.entries))
 
 
 def tail_html(trace: Trace) -> str:
@@ -185,8 +199,22 @@ def tail_html(trace: Trace) -> str:
 
 
 def trace_html(trace: Trace) -> str:
-    return _page(*_entries(trace), *_tail(trace))
+    return _page(*map(_entry, trace.entries), *_tail(trace))
 
 
-def question_html(call: ToolCall) -> str:
-    return _page(_callout(_AMBER, "This will <b>", escape(call.effect), "</b>."))
+def _detail_line(line: str) -> str:
+    colour = _DIFF_COLOURS.get(line[:1])
+    return _tag("div", f"background:rgba({colour},.18)" if colour else "", escape(line))
+
+
+def question_html(question: Question, heading: str = "") -> str:
+    call, detail_style = question.call, f"{_CODE};margin-top:6px;max-height:280px;overflow:auto"
+    return _page(
+        _callout(
+            _AMBER,
+            _tag("div", _CODE, escape(heading)),
+            f"This will <b>{escape(call.effect)}</b>. {escape(question.remark)}",
+            _tag("div", _MUTED, escape(question.facts)),
+            _tag("div", detail_style, *map(_detail_line, call.detail.splitlines())),
+        )
+    )

@@ -2,21 +2,24 @@
 
 import json
 import re
+import textwrap
 
 from nbagent.core.calls import ToolCall, ToolResult
 from nbagent.core.events import Notice
 from nbagent.core.frames import as_frame
-from nbagent.core.wording import shorten
+from nbagent.core.secret import masked
+from nbagent.core.wording import plural, shorten
 from nbagent.notebook.preview import cell_text, preview
-from nbagent.notebook.trace import Trace
+from nbagent.notebook.question import Question
+from nbagent.notebook.trace import CallEntry, Entry, Thought, Trace
 
 LONGEST_TEXT = 4000
 _CONTROLS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff]")
 
 
 def inert(text: str) -> str:
-    """Control characters in data must not steer a terminal."""
-    return _CONTROLS.sub("\ufffd", text)
+    """Control characters in data must not steer a terminal, and no secret is shown."""
+    return _CONTROLS.sub("\ufffd", masked(text))
 
 
 def arguments_text(call: ToolCall) -> str:
@@ -57,11 +60,32 @@ def warnings_text(trace: Trace) -> list[str]:
     return [inert(f"Warning: {w}") for w in trace.result.warnings] if trace.result else []
 
 
+def question_text(question: Question) -> str:
+    call = question.call
+    lines = (question.facts, question.remark, call.detail, f"This will {call.effect}.")
+    return inert("\n".join(filter(None, lines)))
+
+
+def thought_label(thought: str) -> str:
+    return f"Reasoning, {plural(len(thought.split()), 'word')}"
+
+
+def unshown_text(entry: CallEntry) -> str:
+    return f"and {plural(entry.unshown, 'more call')}" if entry.unshown else ""
+
+
+def _entry(entry: Entry) -> str:
+    match entry:
+        case CallEntry(call, result):
+            nested = "\n".join(filter(None, [*map(_entry, entry.nested), unshown_text(entry)]))
+            outcome = result_text(result) if result else ""
+            lines = (call_text(call), textwrap.indent(nested, "    "), outcome)
+            return "\n".join(filter(None, lines))
+        case Thought(text):
+            return f"({thought_label(text)})"
+    return entry.text if isinstance(entry, Notice) else entry
+
+
 def trace_text(trace: Trace) -> str:
-    parts = []
-    for entry in trace.entries:
-        if isinstance(entry, Notice | str):
-            parts.append(entry if isinstance(entry, str) else entry.text)
-        else:
-            parts += [call_text(entry.call), result_text(entry.result) if entry.result else ""]
-    return inert("\n".join(filter(None, [*parts, trace.text.strip(), *warnings_text(trace)])))
+    parts = [*map(_entry, trace.entries), trace.text.strip(), *warnings_text(trace)]
+    return inert("\n".join(filter(None, parts)))

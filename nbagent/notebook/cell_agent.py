@@ -1,44 +1,67 @@
 """The agent for one cell: the notebook's or a named one, under the settings and the flags."""
 
 import copy
+import functools
 import inspect
 from dataclasses import replace
+from pathlib import Path
 from typing import Any
 
 from nbagent.agent import Agent, as_model
 from nbagent.core.access import Access
-from nbagent.core.conversation import Conversation
+from nbagent.core.audit import audit_file
 from nbagent.core.errors import NbagentError
 from nbagent.core.model import Model
 from nbagent.core.policy import Policy
+from nbagent.core.rules import Rules, only_if
 from nbagent.core.tool import Tool, matches
 from nbagent.core.wording import suggestion
 from nbagent.notebook.flags import Flags
+from nbagent.notebook.state import KernelState
 from nbagent.tools.catalog import catalog, choice_names, select
+from nbagent.tools.mcp import MCPServer
 
 
 def agent_names(namespace: dict[str, Any]) -> list[str]:
-    return [n for n, v in namespace.items() if isinstance(v, Agent) and not n.startswith("_")]
+    variables = [n for n, v in namespace.items() if isinstance(v, Agent) and not n.startswith("_")]
+    return [*variables, *sorted(path.name for path in Path().glob("*.toml"))]
 
 
 def own_tools(namespace: dict[str, Any]) -> dict[str, Any]:
     return {
         name: value
         for name, value in namespace.items()
-        if (isinstance(value, Tool) or inspect.isfunction(value)) and not name.startswith("_")
+        if (isinstance(value, Tool | MCPServer | functools.partial) or _is_function(value))
+        and not name.startswith("_")
+        and name != "get_ipython"
     }
 
 
-def _named_agent(name: str, namespace: dict[str, Any]) -> Agent:
-    agent = namespace.get(name)
+def _is_function(value: object) -> bool:
+    return inspect.isfunction(value) or inspect.ismethod(value)
+
+
+def _file_agent(name: str, state: KernelState) -> Agent:
+    """Kept while the file is unchanged, with its conversation, servers and rate limit."""
+    path = Path(name).expanduser().resolve()
+    content = path.read_bytes() if path.is_file() else b""
+    if not content or state.file_agents.get(path, (None,))[0] != content:
+        state.file_agents[path] = content, Agent.from_toml(name)
+    return state.file_agents[path][1]
+
+
+def _named_agent(name: str, state: KernelState) -> Agent:
+    if name.lower().endswith(".toml"):
+        return _file_agent(name, state)
+    agent = state.namespace.get(name)
     if not isinstance(agent, Agent):
-        hint = suggestion(name, agent_names(namespace))
+        hint = suggestion(name, agent_names(state.namespace))
         raise NbagentError(f"--agent: the notebook has no Agent named {name}. {hint}")
     return agent
 
 
 def _tools(entries: list[str], default: list[Tool], namespace: dict[str, Any]) -> dict[str, Tool]:
-    own = own_tools(namespace)
+    own = own_tools(namespace) | {tool.name: tool for tool in default if tool not in catalog()}
     chosen: list[object] = [*default] if entries[0].startswith("+") else []
     for name in (entry.removeprefix("+") for entry in entries):
         if name.isidentifier() and name not in own and name not in choice_names():
@@ -48,35 +71,34 @@ def _tools(entries: list[str], default: list[Tool], namespace: dict[str, Any]) -
     return select(chosen)
 
 
-def _setting(settings: Any, name: str, kind: type) -> tuple[Any, ...]:
-    # Checked here: %config only logs a wrong type, and the cell would run without its rules.
-    value = getattr(settings, name)
-    if value is not None and not isinstance(value, kind):
-        raise NbagentError(f"AgentMagics.{name} must be a nbagent.{kind.__name__}, not {value!r}.")
-    return () if value is None else (value,)
+def _with_settings(rules: Rules, settings: Any) -> Rules:
+    # Types are checked here: %config only logs a wrong one, and the cell would run unguarded.
+    audits = () if settings.audit is None else (audit_file(settings.audit),)
+    return replace(
+        rules,
+        policies=rules.policies + only_if("AgentMagics.policy", settings.policy, Policy),
+        accesses=rules.accesses + only_if("AgentMagics.access", settings.access, Access),
+        audits=tuple(dict.fromkeys(rules.audits + audits)),
+    )
 
 
-def agent_for(
-    flags: Flags, settings: Any, conversation: Conversation, namespace: dict[str, Any]
-) -> Agent:
+def agent_for(flags: Flags, state: KernelState) -> Agent:
     """Changing it changes nothing else. A named agent carries on its own conversation."""
-    variable = namespace.get(flags.model or "")
+    settings, variable = state.settings, state.namespace.get(flags.model or "")
     model = variable if isinstance(variable, Model) else flags.model
     if flags.agent:
-        agent = copy.copy(_named_agent(flags.agent, namespace))
-        agent._model = as_model(model or agent._model)
+        agent = copy.copy(_named_agent(flags.agent, state))
+        if model := model or (None if agent._names_model else settings.model):
+            agent._model = as_model(model)
+        if not any(queue is agent._pending for queue in state.queues):
+            state.queues.append(agent._pending)
     else:
         agent = Agent(model or settings.model)
-        agent._conversation = conversation
+        agent._conversation, agent._pending = state.conversation, state.queues[0]
     if flags.tools:
-        agent._tools = _tools(flags.tools, agent.tools, namespace)
+        agent._tools = _tools(flags.tools, agent.tools, state.namespace)
     agent._instructions = "\n".join(filter(None, (agent._instructions, settings.instructions)))
-    rules = agent._rules
-    agent._rules = replace(
-        rules,
-        policies=rules.policies + _setting(settings, "policy", Policy),
-        accesses=rules.accesses + _setting(settings, "access", Access),
-    )
+    agent._rules = _with_settings(agent._rules, settings)
 
     known = [*agent.tools, *catalog()]
     for pattern in flags.approve:

@@ -7,7 +7,7 @@ from typing import Any
 from IPython.core.completer import CompletionContext, SimpleCompletion, context_matcher
 
 from nbagent.notebook.flags import FLAGS
-from nbagent.notebook.magics import COMMANDS, AgentMagics
+from nbagent.notebook.magics import AgentMagics
 from nbagent.notebook.variables import public_frames
 
 _FLAG_BEING_FILLED = re.compile(r"\s(-[\w-]+)[\s=]+(?:[^\s,]+,\s*)*\+?$")
@@ -18,10 +18,10 @@ def _values(flag: str, magics: AgentMagics) -> Iterable[str]:
     from nbagent.notebook.cell_agent import agent_names, own_tools
     from nbagent.tools.catalog import catalog, choice_names
 
-    namespace = magics.shell.user_ns
+    namespace = magics.state.namespace
     match flag:
         case "-i":
-            return [*public_frames(namespace), *magics.variables.parameter_names()]
+            return [*public_frames(namespace), *magics.state.variables.parameter_names()]
         case "--model":
             return KNOWN
         case "--tools":
@@ -36,6 +36,8 @@ def _values(flag: str, magics: AgentMagics) -> Iterable[str]:
 def _candidates(head: str, fragment: str, cell: str, magics: AgentMagics) -> Iterable[str] | None:
     """`head` is the line before the fragment. None leaves the completion to IPython."""
     if re.fullmatch(r"\s*%nbagent\s+", head):
+        from nbagent.notebook.commands import COMMANDS
+
         return COMMANDS
     if re.match(r"\s*%%?agent\s", head):
         if fragment.startswith("-"):
@@ -44,7 +46,7 @@ def _candidates(head: str, fragment: str, cell: str, magics: AgentMagics) -> Ite
             return _values(filling[1], magics)
     elif not re.match(r"\s*%%agent\s", cell) or fragment.startswith("%"):
         return None
-    frames = public_frames(magics.shell.user_ns)
+    frames = public_frames(magics.state.namespace)
     return [*frames, *(str(label) for frame in frames.values() for label in frame.columns)]
 
 

@@ -16,6 +16,9 @@ FLAGS = {
     "--approve": "write_table",
     "--agent": "my_agent",
     "--new": None,
+    "--think": None,
+    "--dry-run": None,
+    "--strict": None,
 }
 
 _FLAG = re.compile(r"\s*((?:--?|[–—])[A-Za-z][\w-]*|--(?=\s))(=?)")
@@ -31,6 +34,9 @@ class Flags:
     approve: list[str] = field(default_factory=list)
     agent: str | None = None
     new: bool = False
+    think: bool = False
+    dry_run: bool = False
+    strict: bool = False
 
 
 def parse(line: str, body: str | None) -> tuple[Flags, str]:
@@ -86,4 +92,7 @@ def _flags(given: dict[str, list[str]]) -> Flags:
         approve=names("--approve"),
         agent=single("--agent", names("--agent")),
         new="--new" in given,
+        think="--think" in given,
+        dry_run="--dry-run" in given,
+        strict="--strict" in given,
     )

@@ -1,15 +1,16 @@
 """The trace as widgets, with Approve and Deny. It turns into plain HTML when the cell ends."""
 
 import time
+from collections.abc import Callable
 from typing import Any
 
 import ipywidgets
 from IPython.display import DisplayHandle
 
 from nbagent.core import events
-from nbagent.core.calls import ToolCall
 from nbagent.notebook import as_html
 from nbagent.notebook.pump import Pump
+from nbagent.notebook.question import ALLOW_FOR_NOW, Answer, Question
 from nbagent.notebook.views import View, typed_answer
 
 _SECONDS_BETWEEN_REDRAWS = 0.08
@@ -36,7 +37,7 @@ class LiveView(View):
         if isinstance(event, events.Progress):
             frequent = before is not None and before.label == event.label
         else:
-            frequent = isinstance(event, events.TextDelta | events.CallDelta)
+            frequent = isinstance(event, events.TextDelta | events.CallDelta | events.ThoughtDelta)
         if frequent and time.monotonic() - self._drawn_at < _SECONDS_BETWEEN_REDRAWS:
             return
         if not frequent:
@@ -44,30 +45,25 @@ class LiveView(View):
         self._tail.value = as_html.tail_html(self.trace)
         self._drawn_at = time.monotonic()
 
-    def ask(self, call: ToolCall) -> bool | None:
-        entry = self.trace.current_call
+    def ask(self, question: Question) -> Answer | None:
+        entry = self.trace.running[-1]
         entry.waiting = True
         self._entries.value = as_html.entries_html(self.trace)
-        answer = self._clicked(call) if self._buttons_work else None
+        answer = self._clicked(question) if self._buttons_work else None
         if answer is None:
             self._buttons_work = False
             self._handle.update(self._saved_form(), raw=True)
-            answer = typed_answer(call)
+            answer = typed_answer(question)
         entry.waiting = False
         self._entries.value = as_html.entries_html(self.trace)
         return answer
 
-    def _clicked(self, call: ToolCall) -> bool | None:
+    def _clicked(self, question: Question) -> Answer | None:
         """None if no click can get through."""
         if not (pump := Pump.of(self._kernel)):
             return None
-        clicks: list[bool] = []
-        approve = ipywidgets.Button(description="Approve", button_style="success")
-        deny = ipywidgets.Button(description="Deny")
-        approve.on_click(lambda _: clicks.append(True))
-        deny.on_click(lambda _: clicks.append(False))
-        question = ipywidgets.HTML(as_html.question_html(call))
-        card = ipywidgets.VBox([question, ipywidgets.HBox([approve, deny])])
+        clicks: list[Answer] = []
+        card = _card(question, clicks.append)
         deadline = time.monotonic() + _SECONDS_TO_APPEAR
         try:
             self._box.children = (self._entries, card)
@@ -86,3 +82,18 @@ class LiveView(View):
         # Emptied and not closed: a late message to a closed widget prints an error in some cell.
         self._box.children = ()
         self._entries.value = self._tail.value = ""
+
+
+def _card(question: Question, give: Callable[[Answer], None]) -> ipywidgets.VBox:
+    approve = ipywidgets.Button(description="Approve", button_style="success")
+    deny = ipywidgets.Button(description="Deny")
+    reason = ipywidgets.Text(placeholder="Reason for Deny (optional)")
+    approve.on_click(lambda _: give(Answer(True)))
+    deny.on_click(lambda _: give(Answer(False, reason=reason.value.strip())))
+    controls = [approve, deny, reason]
+    if question.offers_standing:
+        allow = ipywidgets.Button(description=ALLOW_FOR_NOW, layout={"width": "auto"})
+        allow.on_click(lambda _: give(Answer(True, standing=True)))
+        controls.append(allow)
+    row = ipywidgets.HBox(controls, layout={"flex_flow": "row wrap"})
+    return ipywidgets.VBox([ipywidgets.HTML(as_html.question_html(question)), row])

@@ -7,28 +7,24 @@ import traitlets
 from IPython.core.magic import Magics, line_cell_magic, line_magic, magics_class, no_var_expand
 
 from nbagent.core.conversation import Conversation
-from nbagent.core.errors import NbagentError
-from nbagent.core.wording import plural, suggestion
 from nbagent.notebook.flags import parse
 from nbagent.notebook.pump import someone_is_there
-from nbagent.notebook.variables import Variables, public_frames
-
-COMMANDS = ("status", "models", "tools", "reset", "unload")
+from nbagent.notebook.state import KernelState
+from nbagent.notebook.variables import Variables
 
 
 @magics_class
 class AgentMagics(Magics):
-    model = traitlets.Any(None, help="An id, a GGUF's path or hf:ORG/REPO[/FILE].").tag(config=True)
+    model = traitlets.Any(None, help="An id, a GGUF's path, hf:ORG/REPO or a URL.").tag(config=True)
     instructions = traitlets.Unicode("", help="Definitions that always hold.").tag(config=True)
     policy = traitlets.Any(None, help="A nbagent.Policy for every cell.").tag(config=True)
     access = traitlets.Any(None, help="A nbagent.Access for every cell.").tag(config=True)
-
-    shell: Any
+    audit = traitlets.Any(None, help="The path of an audit file for every cell.").tag(config=True)
+    strict = traitlets.Any(False, help="Whether every cell is --strict.").tag(config=True)
 
     def __init__(self, shell: Any) -> None:
         super().__init__(shell)
-        self.variables = Variables(shell.user_ns)
-        self._conversation = Conversation()
+        self.state = KernelState(shell, self, Variables(shell.user_ns))
         self._kernel: Any = getattr(shell, "kernel", None)
         request: Any = getattr(self._kernel, "get_parent", dict)()
         self._cell_id = request.get("metadata", {}).get("cellId")
@@ -49,16 +45,19 @@ class AgentMagics(Magics):
           --model ID     the model for this cell
           --tools A,B    tools in place of the default ones; +A adds to them
           --approve A,B  run these tools without asking
-          --agent NAME   run the Agent that the notebook calls NAME
+          --agent NAME   run the Agent that the notebook calls NAME, or the one in a .toml file
           --new          start a new conversation
+          --think        let the model reason first
+          --dry-run      show the calls, and run only pure ones and local reads
+          --strict       fail at the first warning
         """
         from nbagent.notebook.cell import run_cell
         from nbagent.notebook.cell_agent import agent_for
 
         flags, prompt = parse(line, cell)
-        agent = agent_for(flags, self, self._conversation, self.shell.user_ns)
+        agent = agent_for(flags, self.state)
         key = self._identify((line.strip(), prompt), agent._conversation)
-        run_cell(self.shell, agent, self.variables, key, flags, prompt)
+        run_cell(self.state, agent, key, flags, prompt)
 
     def _identify(self, text: tuple[str, str], conversation: Conversation) -> Hashable:
         """The same key means the same cell, running again."""
@@ -72,7 +71,7 @@ class AgentMagics(Magics):
         while not (
             goes_back
             or not conversation.keys_after((text, twin))
-            or self.variables.replaced_its_input((text, twin))
+            or self.state.variables.replaced_its_input((text, twin))
         ):
             twin += 1
         return text, twin
@@ -84,31 +83,12 @@ class AgentMagics(Magics):
 
         %nbagent status   the model, the conversation and the frames
         %nbagent models   the models, with their sizes
-        %nbagent tools    the built-in tools
+        %nbagent tools    the built-in tools; --category NAME, --max-risk RISK, --read-only
+        %nbagent audit    counts, failures and times by tool; --calls lists every call
+        %nbagent pending  the deferred calls; run N or drop N, where N may be all
         %nbagent reset    forget the conversation
         %nbagent unload   free the model's memory
         """
-        from nbagent.models.local import running_models
-        from nbagent.notebook import reports
+        from nbagent.notebook.commands import run_command
 
-        match command := line.strip() or "status":
-            case "status":
-                frames = list(public_frames(self.shell.user_ns))
-                print(
-                    reports.status(self.model, len(self._conversation.before(None, None)), frames)
-                )
-            case "models":
-                return reports.models()
-            case "tools":
-                return reports.tools()
-            case "reset":
-                self._conversation.entries.clear()
-                print("The conversation is forgotten. Your variables are as they were.")
-            case "unload":
-                loaded = running_models()
-                for model in loaded:
-                    model.unload()
-                print(f"Unloaded {plural(len(loaded), 'model')}.")
-            case _:
-                raise NbagentError(f"Unknown command {command}. {suggestion(command, COMMANDS)}")
-        return None
+        return run_command(line, self.state)

@@ -4,14 +4,20 @@ from typing import Any
 
 import psutil
 
+from nbagent.core.policy import Policy, strictest
+from nbagent.core.risk import as_risk
+from nbagent.core.rules import only_if
 from nbagent.core.wording import byte_size, listing, plural
 from nbagent.models import registry
 from nbagent.models.hardware import typical_memory
 from nbagent.models.local import running_models
+from nbagent.notebook.state import KernelState
+from nbagent.notebook.variables import public_frames
 from nbagent.tools.catalog import catalog
 
 
-def status(model: object, turns: int, frames: list[str]) -> str:
+def status(state: KernelState) -> str:
+    model, turns = state.settings.model, len(state.conversation.before(None, None))
     if model is None or isinstance(model, str):
         source = registry.resolve(model)
         model = getattr(source, "id", source) or "the default for this hardware"
@@ -25,14 +31,21 @@ def status(model: object, turns: int, frames: list[str]) -> str:
         )
     if len(lines) == 1:
         lines.append("Loaded: nothing; a model loads at its first prompt")
-    lines += [f"Conversation: {plural(turns, 'turn')}", f"Frames: {listing(frames)}"]
+    lines += [
+        f"Conversation: {plural(turns, 'turn')}",
+        f"Frames: {listing(public_frames(state.namespace))}",
+    ]
+    if allowed := state.standing.names:
+        lines.append(f"Allowed until the kernel restarts: {listing(allowed)}")
+    if waiting := sum(map(len, state.queues)):
+        lines.append(f"Pending: {plural(waiting, 'call')}")
     return "\n".join([*lines, f"Models are kept in {registry.models_folder()}"])
 
 
 def _table(rows: list[dict[str, object]]) -> Any:
     import pandas as pd
 
-    return pd.DataFrame(rows).set_index(next(iter(rows[0])))
+    return pd.DataFrame(rows).set_index(next(iter(rows[0]))) if rows else pd.DataFrame()
 
 
 def models() -> Any:
@@ -52,17 +65,20 @@ def models() -> Any:
     return _table(rows)
 
 
-def tools() -> Any:
-    return _table(
-        [
+def tools(state: KernelState, category: str | None, max_risk: str | None, read_only: bool) -> Any:
+    policies = only_if("AgentMagics.policy", state.settings.policy, Policy)
+    rows: list[dict[str, object]] = []
+    for tool in catalog(category, as_risk(max_risk) if max_risk else None, read_only or None):
+        permission = strictest(policies, tool)
+        rows.append(
             {
                 "tool": tool.name,
                 "category": tool.category,
                 "risk": tool.risk.name.lower(),
                 "side effect": tool.side_effect.replace("_", " "),
-                "asks first": "yes" if tool.approval == "ask" else "no",
+                "verdict": "defer" if permission.deferred else permission.verdict,
+                "rule": permission.rule,
                 "description": tool.description,
             }
-            for tool in catalog()
-        ]
-    )
+        )
+    return _table(rows)

@@ -6,48 +6,80 @@ from nbagent.core import events
 from nbagent.core.calls import ToolCall, ToolResult
 from nbagent.core.results import RunResult
 
+_MOST_NESTED_CALLS_SHOWN = 10
+
 
 @dataclass
 class CallEntry:
     call: ToolCall
     result: ToolResult | None = None
     waiting: bool = False
+    # The calls that its tool made, and how many more there were.
+    nested: list["CallEntry"] = field(default_factory=list)
+    unshown: int = 0
+
+
+@dataclass(frozen=True)
+class Thought:
+    text: str
+
+
+Entry = events.Notice | CallEntry | Thought | str
 
 
 @dataclass
 class Trace:
-    # In order: notices, calls, and prose that came before a call.
-    entries: list[events.Notice | CallEntry | str] = field(default_factory=list)
+    # In order: notices, reasoning, calls, and prose that came before a call.
+    entries: list[Entry] = field(default_factory=list)
+    thought: str = ""
     text: str = ""
     call_draft: str = ""
     progress: events.Progress | None = field(default_factory=lambda: events.Progress("Starting"))
     result: RunResult | None = None
-
-    @property
-    def current_call(self) -> CallEntry:
-        return next(entry for entry in reversed(self.entries) if isinstance(entry, CallEntry))
+    # Outermost first.
+    running: list[CallEntry] = field(default_factory=list)
 
     def add(self, event: events.Event) -> None:
         match event:
             case events.StepStarted():
-                self.text = self.call_draft = ""
+                self.thought = self.text = self.call_draft = ""
                 self.progress = events.Progress("Starting the model")
             case events.Progress():
                 self.progress = event
             case events.Notice():
                 self.entries.append(event)
+            case events.ThoughtDelta(text):
+                self.thought += text
             case events.TextDelta(text):
                 self.text, self.progress = self.text + text, None
             case events.CallDelta(text):
                 self.call_draft, self.progress = self.call_draft + text, None
             case events.CallStarted(call):
-                self.entries += [*filter(None, [self.text.strip()]), CallEntry(call)]
-                self.text, self.call_draft, self.progress = "", "", None
+                self._start(CallEntry(call))
             case events.CallFinished(result):
-                self.current_call.result = result
+                self._finish(result)
             case events.RunFinished(result):
                 self.result = result
                 self.end()
 
     def end(self) -> None:
-        self.call_draft, self.progress = "", None
+        if thought := self.thought.strip():
+            self.entries.append(Thought(thought))
+        self.thought, self.call_draft, self.progress = "", "", None
+
+    def _start(self, entry: CallEntry) -> None:
+        if self.running:
+            self.running[-1].nested.append(entry)
+        else:
+            self.end()
+            self.entries += [*filter(None, [self.text.strip()]), entry]
+            self.text = ""
+        self.running.append(entry)
+
+    def _finish(self, result: ToolResult) -> None:
+        self.running.pop().result = result
+        if not self.running:
+            self.progress = None
+        elif len((caller := self.running[-1]).nested) > _MOST_NESTED_CALLS_SHOWN:
+            caller.nested.pop()
+            caller.unshown += 1

@@ -1,23 +1,29 @@
 """Showing a cell's trace, and putting a question, where there are no widgets."""
 
+import re
 import sys
 from typing import Any
 
 from IPython.display import display
 
 from nbagent.core import events
-from nbagent.core.calls import ToolCall
 from nbagent.notebook import as_text
 from nbagent.notebook.as_html import trace_html
+from nbagent.notebook.question import ALLOW_FOR_NOW, Answer, Question
 from nbagent.notebook.trace import Trace
 
 
-def typed_answer(call: ToolCall) -> bool | None:
+def typed_answer(question: Question) -> Answer | None:
+    choices = "Give a reason after n, if you like."
+    if question.offers_standing:
+        choices += f" Type always to {ALLOW_FOR_NOW.lower()}."
     try:
-        answer = input(as_text.inert(f"This will {call.effect}. Approve? [y/n] "))
+        typed = input(f"{choices}\n{as_text.question_text(question)} Approve? [y/n] ").strip()
     except (EOFError, NotImplementedError):
         return None
-    return answer.strip().lower() in ("y", "yes")
+    if typed.lower() in ("y", "yes", "always"):
+        return Answer(True, standing=typed.lower() == "always" and question.offers_standing)
+    return Answer(False, reason=re.sub(r"(?i)^no?\b[\s,.:;-]*", "", typed))
 
 
 class View:
@@ -31,7 +37,7 @@ class View:
     def on_event(self, event: events.Event) -> None:
         self.trace.add(event)
 
-    def ask(self, call: ToolCall) -> bool | None:
+    def ask(self, question: Question) -> Answer | None:
         """The person's answer, or None if there is nobody to ask."""
         return None
 
@@ -67,8 +73,8 @@ class TerminalView(View):
             case events.CallFinished(result):
                 self._line(as_text.result_text(result))
 
-    def ask(self, call: ToolCall) -> bool | None:
-        return typed_answer(call) if self.attended else None
+    def ask(self, question: Question) -> Answer | None:
+        return typed_answer(question) if self.attended else None
 
     def close(self) -> None:
         self._line("\n".join(as_text.warnings_text(self.trace)))

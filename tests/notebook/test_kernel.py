@@ -181,3 +181,16 @@ def test_a_terminal_asks_yes_or_no(answer):
         terminal.sendline(answer)
         terminal.expect_exact("From $12 to $19.")
     assert Path("a.csv").exists() == (answer == "y")
+
+
+def test_the_card_takes_a_reason_and_a_standing_permission(kernel):
+    kernel.client.execute(SAVE)
+    deny, reason = kernel.widget(description="Deny"), kernel.widget(_model_name="TextModel")
+    kernel.tell(reason, {"method": "update", "state": {"value": "wrong folder"}})
+    kernel.tell(deny, {"method": "custom", "content": {"event": "click"}})
+    assert "says: wrong folder" in kernel.saved_output()["text/plain"]
+    kernel.client.execute(f"saving()\n{SAVE}")
+    kernel.click("Allow this tool until the kernel restarts")
+    assert [kernel.status(), kernel.status()] == ["ok", "ok"]
+    assert kernel.run("script(write('sales', 'b.csv'), 'Done.')\n%agent again") == "ok"
+    assert Path("b.csv").exists()

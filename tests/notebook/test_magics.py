@@ -1,46 +1,13 @@
 """The magics in a real IPython shell, with nobody there."""
 
-import sys
 from pathlib import Path
 
 import pandas as pd
 import pytest
 from IPython.core.completer import provisionalcompleter
-from IPython.core.interactiveshell import InteractiveShell
 from support import BY_SHOP, RecordingModel, calculate, sql, write
-from traitlets.config import Config
 
-from nbagent import Access, Agent, NbagentError, Policy, ToolCall
-
-
-class Notebook:
-    def __init__(self, shell):
-        self.shell, self.variables = shell, shell.user_ns
-        self.settings = shell.magics_manager.registry["AgentMagics"]
-
-    def run(self, cell, *script, cell_id=None):
-        self.model = self.settings.model = RecordingModel(script)
-        self.shell.run_cell(cell, cell_id=cell_id).raise_error()
-
-    def fails(self, cell, *script):
-        with pytest.raises(NbagentError) as failure:
-            self.run(cell, *script)
-        assert "\n" not in str(failure.value)
-        return str(failure.value)
-
-    @property
-    def prompts(self):
-        return [turn.prompt for turn in self.model.requests[0].turns]
-
-
-@pytest.fixture
-def nb(sales, monkeypatch):
-    monkeypatch.setitem(sys.modules, "__main__", sys.modules["__main__"])
-    shell = InteractiveShell.instance(config=Config({"HistoryManager": {"enabled": False}}))
-    shell.run_cell("%load_ext nbagent").raise_error()
-    shell.user_ns["sales"] = sales
-    yield Notebook(shell)
-    InteractiveShell.clear_instance()
+from nbagent import Access, Agent, Policy, ToolCall
 
 
 def test_only_the_output_and_the_last_result_are_created(nb):
@@ -247,7 +214,7 @@ def test_the_reports(nb, capsys, monkeypatch, tmp_path):
     models = nb.shell.run_line_magic("nbagent", "models")
     assert models.loc["qwen3:8b"].tolist() == ["5.0 GB", "6.2 GB", "no", "yes"]
     assert models.loc["qwen3:4b", "on disk"] == "yes"
-    assert nb.shell.run_line_magic("nbagent", "tools").loc["write_table", "asks first"] == "yes"
+    assert nb.shell.run_line_magic("nbagent", "tools").loc["write_table", "verdict"] == "ask"
     nb.run("%agent go", "Fine.")
     nb.run("%nbagent status")
     assert "Conversation: 1 turn\nFrames: sales" in capsys.readouterr().out
