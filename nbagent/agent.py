@@ -3,15 +3,15 @@
 import os
 import threading
 import warnings
-from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, Self
 
 from nbagent.core.access import Access
 from nbagent.core.audit import audit_file
-from nbagent.core.calls import Status, ToolCall, ToolResult
+from nbagent.core.calls import DoneCall, Status, ToolCall, ToolResult
 from nbagent.core.conversation import Conversation, Entry, results_of
 from nbagent.core.errors import NbagentError
 from nbagent.core.events import Event, RunFinished, RunStarted
@@ -26,6 +26,7 @@ from nbagent.core.policy import Policy
 from nbagent.core.results import RunResult
 from nbagent.core.rules import AfterHook, Approver, BeforeHook, Rules, only_if
 from nbagent.core.secret import masked
+from nbagent.core.task import Task
 from nbagent.core.tool import Tool
 from nbagent.core.verdict import conclude
 from nbagent.core.wording import one_line
@@ -37,23 +38,6 @@ from nbagent.tools.lessons import lessons_for
 
 DEFAULT_RECORDS = ".nbagent"
 _EARLIER_PROMPTS_SEARCHED = 3
-
-
-@dataclass(frozen=True)
-class Task:
-    """One prompt with its inputs."""
-
-    prompt: str
-    frames: Mapping[str, Any]
-    params: Mapping[str, Any]
-    # The turn with this key is replaced.
-    key: Hashable | None = None
-    # Hide earlier turns that saw any other frame.
-    only_these_frames: bool = False
-    anew: bool = False
-    think: bool = False
-    dry_run: bool = False
-    strict: bool = False
 
 
 class Agent:
@@ -181,13 +165,10 @@ class Agent:
             raise NbagentError("The prompt is empty. Say what you want in plain words.")
         if both := task.frames.keys() & task.params.keys():
             raise NbagentError(f"{min(both)} names both a frame and a parameter. Rename one.")
-        only_frames = task.frames if task.only_these_frames else None
-        earlier = [] if task.anew else self._conversation.before(task.key, only_frames)
-        topics = [task.prompt, *(e.turn.prompt for e in earlier[::-1][:_EARLIER_PROMPTS_SEARCHED])]
-        inputs = describe_inputs(task.frames, task.params, topics)
-        turn = Turn(masked(task.prompt), {name: masked(text) for name, text in inputs.items()})
+        earlier = self._conversation.seen_by(task)
+        turn = Turn(masked(task.prompt), {} if task.replay else _described(task, earlier))
         seen = frozenset(task.frames).union(*(entry.frames_seen for entry in earlier))
-        entry = Entry(turn, seen, task.key, task.anew)
+        entry = Entry(turn, seen, task.key, task.anew, output=task.output)
         facts = [self._instructions or "", *input_facts(task.frames, task.params)]
         workspace = Workspace({**task.params, **task.frames}, results_of(earlier), entry.results)
 
@@ -195,12 +176,14 @@ class Agent:
             pipeline.rules = replace(pipeline.rules, dry_run=task.dry_run, strict=task.strict)
             request = self._request((*(e.turn for e in earlier), turn), task, pipeline.offered)
             self._emit(RunStarted(turn.prompt))
-            loop = Loop(self._model, pipeline, request, self._max_steps)
+            loop = (task.replay or Loop)(self._model, pipeline, request, self._max_steps)
             try:
                 result = conclude(loop, loop.run(), facts)
             except KeyboardInterrupt:
                 self._emit(RunFinished(conclude(replace(loop, text=""), "cancelled", facts)))
                 raise
+        done = (call for call in pipeline.direct_results if call.status is Status.OK)
+        entry.calls = [DoneCall(call.name, call.args, call.ref) for call in done]
         failed = task.strict and result.warnings and not pipeline.cancel.is_set()
         if result.stop_reason != "cancelled" and not failed:
             self._conversation.record(entry)
@@ -249,6 +232,17 @@ class Agent:
                 listener(event)
             except Exception as error:
                 warnings.warn(masked(f"on_event raised {error!r}"), RuntimeWarning, stacklevel=2)
+
+
+def _described(task: Task, earlier: list[Entry]) -> dict[str, str]:
+    topics = [task.prompt, *(e.turn.prompt for e in earlier[::-1][:_EARLIER_PROMPTS_SEARCHED])]
+    inputs = describe_inputs(task.frames, task.params, topics)
+    described = {name: masked(text) for name, text in inputs.items()}
+    # A replayed turn spent no time on this, and the model must meet a table before its queries.
+    for entry in earlier:
+        if not entry.turn.inputs:
+            entry.turn.inputs = {n: text for n, text in described.items() if n in entry.frames_seen}
+    return described
 
 
 def as_model(model: object) -> Model:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import time
 from dataclasses import KW_ONLY, dataclass, field
 from enum import StrEnum, auto
 from pathlib import Path
@@ -46,6 +47,15 @@ class ToolCall:
 
 
 @dataclass(frozen=True)
+class DoneCall:
+    """A call that succeeded, as it is replayed or exported. `ref` names its result."""
+
+    name: str
+    args: dict[str, Any]
+    ref: str | None = None
+
+
+@dataclass(frozen=True)
 class Deny:
     """An approver's or a hook's refusal, with a reason for the model."""
 
@@ -68,6 +78,7 @@ class ToolResult:
     # How many tools lie between the model and this call.
     _depth: int = 0
     _ran: bool = False
+    _ended: float = field(default_factory=time.time)
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "status", Status(self.status))

@@ -2,12 +2,13 @@
 
 from collections.abc import Hashable
 
-from nbagent.agent import Agent, Task
+from nbagent.agent import Agent
 from nbagent.core.calls import Status, was_only_shown
 from nbagent.core.errors import NbagentError
 from nbagent.core.events import Notice
 from nbagent.core.results import RunResult
 from nbagent.core.saving import FALSE_CLAIM, Saves
+from nbagent.core.task import Task
 from nbagent.core.wording import one_line, shorten
 from nbagent.notebook.flags import Flags, stray_flag
 from nbagent.notebook.state import KernelState
@@ -24,6 +25,7 @@ def run_cell(state: KernelState, agent: Agent, key: Hashable, flags: Flags, prom
         inputs.frames,
         inputs.params,
         key,
+        flags.output,
         only_these_frames=inputs.restricted,
         anew=flags.new,
         think=flags.think,
