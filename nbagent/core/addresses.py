@@ -14,7 +14,9 @@ Address = IPv4Address | IPv6Address
 
 _LONGEST_URL = 16_000
 _USUAL_PORTS = {"ftps": 990, "sftp": 22}
-_ENTRY = re.compile(r"(?P<host>\[[^]]+\]|[^\s:/@?#\\[]+)(?::(?P<port>\d{1,5}))?")
+_ENTRY = re.compile(r"(?P<host>\[[^]]+\]|[\w.*-]+)(?::(?P<port>\d{1,5}))?")
+# ".example.com" and "10.0.0.*" would look like rules, and cover nothing that a name leads to.
+_NEVER_MATCHES = re.compile(r"\..*|\d+\.[\d.*]*\*")
 _GLOBAL_UNICAST = IPv6Network("2000::/3")
 _NAT64 = IPv6Network("64:ff9b::/96")
 # Older Pythons call the first of these global. The second is Azure's service for its machines.
@@ -91,6 +93,10 @@ class HostRule:
     def matches(self, name: str) -> bool:
         return self.pattern is not None and fnmatchcase(name, self.pattern)
 
+    def names(self, name: str) -> bool:
+        """Exactly, and not by a glob."""
+        return self.pattern == name and "*" not in name
+
     def holds(self, address: Address) -> bool:
         network = self.network
         return network is not None and (address in network or _unwrapped(address) in network)
@@ -102,7 +108,7 @@ def host_rule(entry: str) -> HostRule:
     with suppress(ValueError):
         return HostRule(None, ip_network(entry, strict=False), None)
     parts = _ENTRY.fullmatch(entry)
-    if not parts or parts["host"].startswith(".") or int(parts["port"] or 0) > 65535:
+    if not parts or _NEVER_MATCHES.fullmatch(parts["host"]) or int(parts["port"] or 0) > 65535:
         raise ValueError(entry)
     port = int(parts["port"]) if parts["port"] else None
     target = parse_url(f"http://{parts['host']}")

@@ -39,7 +39,7 @@ def check_address(access: Access, target: Target, address: Address) -> None:
     if is_public(address) or any(rule.holds(address) for rule in allowed):
         return
     # A cloud machine's keys lie at a link-local address, so no name is enough for one.
-    if is_link_local(address) or not any(rule.pattern == target.host for rule in allowed):
+    if is_link_local(address) or not any(rule.names(target.host) for rule in allowed):
         raise DeniedError(
             f"{subject} is a private or loopback address, and Access(hosts=…) does not name it."
         )

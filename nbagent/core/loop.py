@@ -12,7 +12,8 @@ from nbagent.core.intent import slip
 from nbagent.core.model import Model, Request, Step
 from nbagent.core.pipeline import Pipeline
 from nbagent.core.results import StopReason, Usage
-from nbagent.core.saving import Saves, is_plain_save
+from nbagent.core.save_wording import is_plain_save
+from nbagent.core.saving import Saves
 from nbagent.core.secret import masked
 from nbagent.core.summary import summarize
 

@@ -71,16 +71,21 @@ def _plausible(path: object) -> object:
     return path
 
 
+def _settled(path: Path) -> Path:
+    resolved = real(path)
+    # realpath gives up at a loop, and leaves the links after it as they are.
+    if real(resolved) != resolved:
+        raise ValueError("the path leads through a loop of links")
+    return resolved
+
+
 def _guarded(mode: Mode) -> AfterValidator:
     def resolve(path: Path, info: ValidationInfo) -> Path:
         # The tool gets the very path that is checked, with links and `..` resolved.
-        resolved = real(path)
-        # realpath gives up at a loop, and leaves the links after it as they are.
-        if real(resolved) != resolved:
-            raise ValueError("the path leads through a loop of links")
+        resolved = _settled(path)
+        if mode == "delete" and os.path.islink(link := _settled(path.parent) / path.name):
+            resolved = link
         written = Path(os.path.abspath(os.path.expanduser(path)))
-        if mode == "delete" and os.path.islink(link := real(path.parent) / path.name):
-            resolved = real(link.parent) / link.name
         _reach(info).paths.append((mode, resolved))
         if written != resolved:
             _reach(info).aliases.append((mode, written))

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from nbagent.core.access import display_path
 from nbagent.core.calls import Deny, ToolCall
-from nbagent.core.saving import protected_part
+from nbagent.core.save_wording import protected_part
 from nbagent.core.tool import Tool, matches
 from nbagent.notebook.question import Question
 from nbagent.notebook.standing import Standing

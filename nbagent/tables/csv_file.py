@@ -3,41 +3,20 @@
 from __future__ import annotations
 
 import csv
-import os
 import re
-import shutil
-import uuid
-from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
-from typing import IO, Any
+from typing import Any
 
 import pandas as pd
 
 from nbagent.core.context import ToolContext
+from nbagent.core.replacing import replacing
 from nbagent.core.wording import plural
 from nbagent.tables.columns import columns_of
 
 _CELLS_A_CHUNK = 200_000
 # A spreadsheet would compute these. Signed numbers, phone numbers and @handles are left alone.
 _FORMULA = re.compile(r"\s*(?:=.|[-+@].*(?:[A-Za-z]\w*\(|[|!])|[-+]\s*[\d.]+\s*[+*/^])", re.DOTALL)
-
-
-@contextmanager
-def _replacing(path: Path, context: ToolContext) -> Iterator[IO[str]]:
-    path.parent.mkdir(parents=True, exist_ok=True)
-    draft = path.with_name(f".{uuid.uuid4().hex}.partial")
-    try:
-        with draft.open("x", encoding="utf-8", newline="") as stream:
-            if path.exists():
-                shutil.copymode(path, draft)
-            yield stream
-            stream.flush()
-            os.fsync(stream.fileno())
-        context._commit()
-        draft.replace(path)
-    finally:
-        draft.unlink(missing_ok=True)
 
 
 class _TextGuard:
@@ -68,7 +47,7 @@ def write_csv(frame: pd.DataFrame, path: Path, context: ToolContext) -> None:
     header = [guard.cell(column.label) for column in columns]
     data = [_dates_as_text(column.values) for column in columns]
     rows = max(1, _CELLS_A_CHUNK // len(columns))
-    with _replacing(path, context) as stream:
+    with replacing(path, context) as stream:
         for start in range(0, max(len(frame), 1), rows):
             context.check()
             chunk = {
@@ -81,6 +60,7 @@ def write_csv(frame: pd.DataFrame, path: Path, context: ToolContext) -> None:
                 # The csv module leaves a lone \r bare, and readers end the row there.
                 quoting=csv.QUOTE_NONNUMERIC if guard.carriage_returns else csv.QUOTE_MINIMAL,
             )
+            context._bounds.check_size(path.name, stream.tell())
     if guard.count:
         context.warn(
             f"{plural(guard.count, 'text')} that a spreadsheet would run as a formula "

@@ -6,17 +6,22 @@ from functools import cache
 from typing import Any
 
 from nbagent.core.errors import NbagentError
-from nbagent.core.risk import Risk, SideEffect
+from nbagent.core.risk import Risk, SideEffect, as_risk
 from nbagent.core.tool import Tool, matches, tool
-from nbagent.core.wording import suggestion
+from nbagent.core.wording import listing, suggestion
 
 ToolChoice = str | Tool | Callable[..., Any]
 
 DEFAULT_PROFILE = "analyst"
-_MODULES = ("table", "numeric", "utility")
-_PROFILES: dict[str, Callable[[Tool], bool]] = {
-    DEFAULT_PROFILE: lambda t: t.category == "table" or t.side_effect is SideEffect.NONE,
-    "full": lambda _: True,
+_MODULES = ("table", "numeric", "utility", "io.files", "io.shell", "net.web")
+# Those beside the default. A profile grows as tools that fit its patterns are added.
+_PROFILES = {
+    "chat": ("web_search", "web_fetch", "memory_recall", "memory_store"),
+    "code": ("file_*", "shell_exec", "code_*", "apply_patch"),
+    "research": ("web_*", "browser_*", "memory_*"),
+    "ops": ("shell_exec", "system_*", "process_*", "disk_*", "network_*"),
+    "data": ("json_*", "csv_*", "yaml_*", "regex_*", "file_*"),
+    "full": ("*",),
 }
 
 
@@ -26,32 +31,49 @@ def _built_in() -> tuple[Tool, ...]:
     return tuple(t for module in modules for t in vars(module).values() if isinstance(t, Tool))
 
 
+def _categories() -> list[str]:
+    return list(dict.fromkeys(t.category for t in _built_in()))
+
+
 def catalog(
-    category: str | None = None, max_risk: Risk | None = None, read_only: bool | None = None
+    category: str | None = None, max_risk: Risk | str | None = None, read_only: bool | None = None
 ) -> list[Tool]:
-    """The built-in tools that pass every filter given."""
+    """The built-in tools that pass every filter given. A risk may be given by name, as "low"."""
+    wanted = None if category is None else str(category).lower()
+    if wanted not in (None, *_categories()):
+        raise NbagentError(f"There is no category {category}. Choose {listing(_categories())}.")
+    ceiling = Risk.CRITICAL if max_risk is None else as_risk(max_risk)
     return [
         t
         for t in _built_in()
-        if category in (None, t.category)
-        and (max_risk is None or t.risk <= max_risk)
-        and read_only in (None, t.read_only)
+        if wanted in (None, t.category) and t.risk <= ceiling and read_only in (None, t.read_only)
     ]
 
 
 def choice_names() -> list[str]:
-    categories = dict.fromkeys(f"category:{t.category}" for t in _built_in())
-    return [*(t.name for t in _built_in()), *_PROFILES, *categories]
+    categories = (f"category:{category}" for category in _categories())
+    return [*(t.name for t in _built_in()), DEFAULT_PROFILE, *_PROFILES, *categories]
+
+
+def _named(choice: str) -> list[Tool]:
+    if choice == DEFAULT_PROFILE:
+        return [t for t in _built_in() if t.category == "table" or t.side_effect is SideEffect.NONE]
+    patterns = _PROFILES.get(choice, (choice,))
+    if found := [t for t in _built_in() if any(matches(pattern, t) for pattern in patterns)]:
+        return found
+    if choice in _PROFILES:
+        raise NbagentError(
+            f"This version has none of the tools of the profile {choice} ({listing(patterns)}). "
+            "To read a URL, use http_get."
+        )
+    raise NbagentError(f"There is no tool {choice}. {suggestion(choice, choice_names())}")
 
 
 def _expand(choice: object) -> list[Tool]:
     if isinstance(choice, Tool):
         return [choice]
     if isinstance(choice, str):
-        wanted = _PROFILES.get(choice) or (lambda t: matches(choice, t))
-        if found := [t for t in _built_in() if wanted(t)]:
-            return found
-        raise NbagentError(f"There is no tool {choice}. {suggestion(choice, choice_names())}")
+        return _named(choice)
     if isinstance(choice, Iterable):
         return [t for part in choice for t in _expand(part)]
     if callable(choice):
@@ -63,5 +85,10 @@ def select(choices: Iterable[object]) -> dict[str, Tool]:
     chosen: dict[str, Tool] = {}
     for found in _expand(choices):
         if chosen.setdefault(found.name, found)._function != found._function:
-            raise NbagentError(f"Two tools are named {found.name}. Rename one with tool(name=…).")
+            pair = (chosen[found.name], found)
+            sources = " and ".join(t.author or "your own code" for t in pair)
+            fix = "MCPServer(prefix=…)" if "mcp" in (t.category for t in pair) else "tool(name=…)"
+            raise NbagentError(
+                f"Two tools are named {found.name}, from {sources}. Rename one with {fix}."
+            )
     return chosen

@@ -1,6 +1,7 @@
 """Tools that work on whole frames."""
 
-import os
+import csv
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -8,12 +9,14 @@ from nbagent.core.access import display_path
 from nbagent.core.context import ToolContext
 from nbagent.core.errors import ToolError
 from nbagent.core.params import Frame, WritePath
+from nbagent.core.replacing import planned_verb
 from nbagent.core.risk import SideEffect
 from nbagent.core.tool import Traits
-from nbagent.core.wording import plural
+from nbagent.core.wording import byte_size, plural
 from nbagent.tools.builtin import builtin
 
 _WRITE_SECONDS = 3600
+_LARGEST_FILE_COUNTED = 50_000_000
 
 
 @builtin(
@@ -36,21 +39,33 @@ def profile_table(frame: Frame, context: ToolContext) -> Any:
 
 
 def _planned_write(frame: Frame, path: Path) -> str:
-    name = display_path(path)
-    if path.is_dir():
-        raise ToolError(f"{name} is a folder. Give a file name that ends in .csv.")
+    name, verb = display_path(path), planned_verb(path)
     if path.suffix.lower() != ".csv":
         raise ToolError(f"Only CSV can be written, and {name} does not end in .csv.")
-    if path.exists() and not (path.is_file() and os.access(path, os.W_OK)):
-        raise ToolError(f"{name} is read-only. Choose another name.")
     if not len(frame.columns):
         raise ToolError("The table has no columns, so there is nothing to write.")
-    return f"{'overwrite' if path.exists() else 'create'} {name}, {plural(len(frame), 'row')}"
+    return f"{verb} {name}, {plural(len(frame), 'row')}"
+
+
+def _rows_before_and_after(frame: Frame, path: Path) -> str:
+    if not path.exists():
+        return ""
+    size = path.stat().st_size
+    now = byte_size(size)
+    if size <= _LARGEST_FILE_COUNTED:
+        # Latin-1 takes any bytes, and finds the same rows as UTF-8 would.
+        with suppress(OSError, csv.Error), path.open(encoding="latin-1", newline="") as stream:
+            now = plural(max(sum(1 for row in csv.reader(stream) if row) - 1, 0), "row")
+    return f"{display_path(path)}: {now} now, {plural(len(frame), 'row')} afterwards."
 
 
 @builtin(
     "table",
-    Traits({"frame": "trips", "path": "trips.csv"}, effect=_planned_write),
+    Traits(
+        {"frame": "trips", "path": "trips.csv"},
+        effect=_planned_write,
+        detail=_rows_before_and_after,
+    ),
     side_effect=SideEffect.LOCAL_WRITE,
     timeout=_WRITE_SECONDS,
 )
@@ -58,8 +73,5 @@ def write_table(frame: Frame, path: WritePath, context: ToolContext) -> str:
     """Save a table as a CSV file."""
     from nbagent.tables.csv_file import write_csv
 
-    try:
-        write_csv(frame, path, context)
-    except OSError as error:
-        raise ToolError(f"{display_path(path)} was not written: {error.strerror}.") from error
+    write_csv(frame, path, context)
     return f"Wrote {plural(len(frame), 'row')} to {display_path(path)}."

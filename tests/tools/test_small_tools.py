@@ -14,7 +14,7 @@ def call(name, frames=None, **args):
     return Agent().call(name, args, frames)
 
 
-@pytest.mark.parametrize("tool", catalog(), ids=lambda tool: tool.name)
+@pytest.mark.parametrize("tool", Agent().tools, ids=lambda tool: tool.name)
 def test_every_example_runs_and_changes_no_frame(tool):
     trips = pd.DataFrame({"city": ["Gent", "Lyon"], "fare": [1.5, 2.0]})
     before = trips.copy()
@@ -26,7 +26,7 @@ def test_every_example_runs_and_changes_no_frame(tool):
 
 
 def test_the_catalogue_filters():
-    assert [tool.name for tool in catalog(read_only=False)] == ["write_table"]
+    assert [tool.name for tool in catalog("table", read_only=False)] == ["write_table"]
     assert [tool.name for tool in catalog("table", Risk.LOW)] == ["sql", "profile_table"]
     chosen = Agent(tools=["category:numeric", "*_table"]).tools
     assert [t.name for t in chosen] == ["calculator", "statistics", "profile_table", "write_table"]
