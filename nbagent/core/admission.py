@@ -3,6 +3,7 @@
 import copy
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
+from itertools import chain
 from typing import TYPE_CHECKING, Any
 
 from nbagent.core.access import display_path
@@ -14,7 +15,7 @@ from nbagent.core.params import Reach
 from nbagent.core.policy import Permission, strictest
 from nbagent.core.risk import HARMLESS
 from nbagent.core.secret import MASK, masked
-from nbagent.core.secret_arguments import takes_secret, without_secrets
+from nbagent.core.secret_arguments import restored, secrets_in, takes_secret, without_secrets
 from nbagent.core.signature import BadArgumentsError
 from nbagent.core.tool import Tool
 from nbagent.core.wording import byte_size, suggestion
@@ -83,13 +84,17 @@ class Admission:
         self._check(tool, attempt)
         if rules.dry_run and tool.side_effect not in HARMLESS:
             raise RefusedError(Status.CANCELLED, f"{DRY_RUN} it would {attempt.call.effect}.")
-        if rules.strict and not tool.read_only and (doubt := self.pipeline.first_warning):
+        if rules.strict and not tool.read_only and (doubt := self._first_warning(attempt)):
             raise RefusedError(Status.CANCELLED, f"{STRICT} {doubt}")
         if permission.verdict == "ask":
             self._approve(tool, permission, attempt)
         for hook in rules.before:
             self._run_before(hook, attempt)
         return tool
+
+    def _first_warning(self, attempt: Attempt) -> str | None:
+        earlier = (warning for result in self.pipeline.results for warning in result.warnings)
+        return next(chain(earlier, attempt.context._callers_warnings), None)
 
     def _set_args(self, attempt: Attempt, args: Any) -> None:
         attempt.sent, tool, shown = args, attempt.call.tool, {}
@@ -132,9 +137,9 @@ class Admission:
                 value = attempt.context._workspace.referenced(str(value["$ref"]), secret=secret)
             elif isinstance(value, dict | list):
                 value = copy.deepcopy(value)  # the tool may change its arguments
-            elif isinstance(value, str) and value == MASK and takes_secret(tool.parameters, name):
-                raise ToolError(f"{MASK} only stands for a hidden value. Give {name} itself.")
             args[name] = value
+        if MASK in secrets_in(args, tool.parameters):
+            raise ToolError(f"{MASK} only stands for a hidden value. Give the value itself.")
         return args
 
     def _approve(self, tool: Tool, permission: Permission, attempt: Attempt) -> None:
@@ -147,11 +152,7 @@ class Admission:
             raise RefusedError(Status.PENDING, f"It waits for approval to {asked.effect}.")
         edited = self._ask(attempt)
         if edited != asked.args:
-            # The approver saw masks, so what it left alone keeps its real value.
-            kept = {n for n in edited.keys() & asked.args.keys() if edited[n] == asked.args[n]}
-            self._set_args(
-                attempt, {n: attempt.sent[n] if n in kept else edited[n] for n in edited}
-            )
+            self._set_args(attempt, restored(edited, asked.args, attempt.sent))
             self._check(tool, attempt)
         else:
             self._check(tool, attempt)
@@ -168,7 +169,7 @@ class Admission:
             raise DeniedError("It needs approval, and there is no `approve`.")
         try:
             with self.pipeline.clock_stopped():
-                answer = run_hook(approve, _for_a_hook(call), self.pipeline.cancel)
+                answer = run_hook(approve, to_be_seen(call), self.pipeline.cancel)
         except Exception as error:
             raise DeniedError(f"Asking for approval failed: {error!r}") from error
         attempt.context.check()
@@ -183,7 +184,7 @@ class Admission:
 
     def _run_before(self, hook: Callable[[ToolCall], object], attempt: Attempt) -> None:
         try:
-            answer = run_hook(hook, _for_a_hook(attempt.call), self.pipeline.cancel)
+            answer = run_hook(hook, to_be_seen(attempt.call), self.pipeline.cancel)
         except Exception as error:
             raise RefusedError(Status.CANCELLED, f"A before hook raised {error!r}.") from error
         if isinstance(answer, Deny) or answer is False:
@@ -191,8 +192,15 @@ class Admission:
             raise RefusedError(Status.CANCELLED, reason or "A before hook cancelled it.")
 
 
-def _for_a_hook(call: ToolCall) -> ToolCall:
-    return replace(call, args=copy.deepcopy(call.args))
+def to_be_seen(call: ToolCall) -> ToolCall:
+    """A copy for a hook or a listener, which may change it."""
+    return replace(call, args=_copied(call.args))
+
+
+def _copied(data: Any) -> Any:
+    if isinstance(data, dict):
+        return {key: _copied(item) for key, item in data.items()}
+    return [_copied(item) for item in data] if isinstance(data, list) else data
 
 
 def _detail(tool: Tool, attempt: Attempt) -> str:

@@ -3,12 +3,13 @@
 import inspect
 import types
 import typing
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from typing import Annotated, Any
 
 import pydantic
 from pydantic.json_schema import GenerateJsonSchema
 
+from nbagent.core.errors import ToolError
 from nbagent.core.frames import is_pandas_type
 from nbagent.core.params import ShieldedFrame, ShieldedSeries
 from nbagent.core.secret import holds_secret
@@ -41,12 +42,30 @@ def with_frames_by_name(annotation: Any) -> Any:
         extras = [pydantic.Field(description=x) if isinstance(x, str) else x for x in parts[1:]]
         return Annotated[with_frames_by_name(parts[0]), *extras]
     if origin in (typing.Union, types.UnionType):
-        return typing.Union[*map(with_frames_by_name, parts)]
+        alone = len(parts) == 2 and types.NoneType in parts
+        members = map(with_frames_by_name if alone else _as_one_of_several, parts)
+        return typing.Union[*members]
+    if (origin or annotation) is Iterable:  # or its items would be checked only once it runs
+        return types.GenericAlias(list, tuple(map(with_frames_by_name, parts or [Any])))
     if origin is not typing.Literal and isinstance(annotation, types.GenericAlias):
         return annotation.__origin__[*map(with_frames_by_name, parts)]  # type: ignore[index]
     if origin in (list, tuple, dict) and parts:
         return origin[*map(with_frames_by_name, parts)]
     return annotation
+
+
+def _as_one_of_several(annotation: Any) -> Any:
+    """A name that is no table's may still fit another member of the union."""
+
+    def attempt(value: object, validate: Callable[[object], Any]) -> Any:
+        try:
+            return validate(value)
+        except ToolError as error:
+            raise ValueError(str(error)) from error
+
+    member = with_frames_by_name(annotation)
+    by_name = member is ShieldedFrame or member is ShieldedSeries
+    return Annotated[member, pydantic.WrapValidator(attempt)] if by_name else member
 
 
 class _Plain(GenerateJsonSchema):
@@ -58,6 +77,19 @@ class _Plain(GenerateJsonSchema):
     def decimal_schema(self, schema: Any) -> dict[str, Any]:
         # pydantic's own pattern looks ahead, which a grammar cannot.
         return {"anyOf": [{"type": "number"}, {"type": "string", "pattern": r"^-?\d+(\.\d+)?$"}]}
+
+    def enum_schema(self, schema: Any) -> dict[str, Any]:
+        made = super().enum_schema(schema)
+        if made.get("type") != "string":  # a model cannot choose among bare numbers
+            key = ", ".join(f"{member.value} is {member.name}" for member in schema["members"])
+            made["description"] = f"{made.get('description', '')} {key}.".lstrip()
+        return made
+
+    def generator_schema(self, schema: Any) -> dict[str, Any]:
+        return self.handle_invalid_for_json_schema(schema, "a lazy iterable")
+
+    def is_subclass_schema(self, schema: Any) -> dict[str, Any]:
+        return self.handle_invalid_for_json_schema(schema, "a class")
 
     def default_schema(self, schema: Any) -> dict[str, Any]:
         made = super().default_schema(schema)
@@ -84,6 +116,8 @@ def _inlined(part: Any, definitions: Mapping[str, Any]) -> Any:
     del rest["$ref"]
     whole: dict[str, Any] = _inlined(definitions[name], definitions)
     whole.pop("title", None)
+    if "enum" in whole and "description" in whole.keys() & rest.keys():
+        rest["description"] += f" {whole['description']}"
     return whole | rest
 
 

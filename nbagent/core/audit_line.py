@@ -2,8 +2,9 @@
 
 import getpass
 import hashlib
-import math
+import json
 import os
+import sys
 from datetime import UTC, datetime
 from functools import cache
 from typing import Any
@@ -33,11 +34,26 @@ def _as_json(value: Any) -> Any:
         return {str(key): _as_json(item) for key, item in value.items()}
     if isinstance(value, list):
         return [_as_json(item) for item in value]
-    if value is None or isinstance(value, int) or (type(value) is float and math.isfinite(value)):
+    if value is None or (isinstance(value, int | float) and abs(value) <= sys.float_info.max):
         return value
-    text = _summary(value) if as_frame(value) is not None else masked(str(value))
-    if len(text) <= _LONGEST_ARGUMENT:
-        return text
+    text = _summary(value) if as_frame(value) is not None else masked(plain_text(value))
+    return text if len(text) <= _LONGEST_ARGUMENT else _cut(text)
+
+
+def _argument(value: Any) -> Any:
+    data = _as_json(value)
+    if isinstance(data, dict | list) and len(text := json.dumps(data)) > _LONGEST_ARGUMENT:
+        return _cut(text)
+    return data
+
+
+def _arguments(args: Any) -> Any:
+    if not isinstance(args, dict):
+        return _argument(args)
+    return {str(name): _argument(value) for name, value in args.items()}
+
+
+def _cut(text: str) -> str:
     digest = hashlib.sha256(text.encode(errors="replace")).hexdigest()
     return f"{text[:_LONGEST_ARGUMENT]}… ({len(text):,} characters, SHA-256 {digest})"
 
@@ -57,7 +73,7 @@ def audit_line(
         "version": VERSION,
         "time": datetime.now(UTC).isoformat(timespec="milliseconds"),
         "tool": _as_json(result.name),
-        "args": _as_json(result.args),
+        "args": _arguments(result.args),
         "status": result.status,
         "original_status": original,
         "summary": shorten(result.error or "", _LONGEST_SUMMARY) or _summary(result.value),

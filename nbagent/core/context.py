@@ -32,6 +32,8 @@ class ToolContext:
     # On the pipeline's clock, which stands still while a person is asked.
     _deadline: float | None = None
     _warnings: list[str] = field(default_factory=list)
+    # The warnings so far of the tools that are waiting for this one.
+    _callers_warnings: tuple[str, ...] = ()
     _notes: list[str] = field(default_factory=list)
     # Calls that a coroutine wants made on the thread that waits for it, where buttons work.
     _errands: "queue.SimpleQueue[Errand] | None" = None
@@ -77,7 +79,9 @@ class ToolContext:
             self.check()
             with self._visiting():
                 call = ToolCall(name, dict(args or {}))
-                return self._pipeline.call(call, self, self._workspace.with_frames(frames or {}))
+                result = self._pipeline.call(call, self, self._workspace.with_frames(frames or {}))
+            self.check()
+            return result
 
         if self._errands is None or self._finished:
             return perform()

@@ -7,8 +7,11 @@ from concurrent.futures import Future
 from functools import cache
 from typing import Any, TypeVar
 
+from nbagent.core.errors import NbagentError
+
 T = TypeVar("T")
 
+_THREAD_NAME = "nbagent-async"
 _POLL_SECONDS = 0.02
 _SECONDS_TO_UNWIND = 2
 _starting = threading.Lock()
@@ -17,7 +20,7 @@ _starting = threading.Lock()
 @cache
 def _started() -> asyncio.AbstractEventLoop:
     loop = asyncio.new_event_loop()
-    threading.Thread(target=loop.run_forever, name="nbagent-async", daemon=True).start()
+    threading.Thread(target=loop.run_forever, name=_THREAD_NAME, daemon=True).start()
     return loop
 
 
@@ -36,6 +39,10 @@ def outcome_of(future: "Future[T]") -> "T | Awaitable[T]":
 
 def run(awaitable: Awaitable[T], meanwhile: Callable[[], None]) -> T:
     """Wait for it, calling `meanwhile` often. Whatever that raises cancels the work."""
+    if threading.current_thread().name == _THREAD_NAME:  # the loop would wait for itself
+        if asyncio.iscoroutine(awaitable):
+            awaitable.close()
+        raise NbagentError("In a coroutine, use `await context.call(…)` or `asyncio.to_thread`.")
     loop, ended = private_loop(), threading.Event()
     outcome: Future[T] = Future()
     tasks: list[asyncio.Task[Any]] = []

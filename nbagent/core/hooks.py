@@ -17,6 +17,16 @@ def as_hooks(label: str, hooks: Any) -> tuple[Callable[[Any], object], ...]:
 
 
 def run_hook(hook: Callable[[Any], object], subject: object, cancel: threading.Event) -> object:
+    """Whatever goes wrong in it is raised as an Exception, `sys.exit()` too."""
+    try:
+        return _answer(hook, subject, cancel)
+    except (Exception, Cancelled, KeyboardInterrupt):
+        raise
+    except BaseException as error:
+        raise RuntimeError(repr(error)) from error
+
+
+def _answer(hook: Callable[[Any], object], subject: object, cancel: threading.Event) -> object:
     """A coroutine is run too: left unawaited, a guard would let everything through."""
     answer = hook(subject)
     if not inspect.isawaitable(answer):

@@ -9,7 +9,7 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
-from nbagent.core.admission import Admission, Attempt, RefusedError
+from nbagent.core.admission import Admission, Attempt, RefusedError, to_be_seen
 from nbagent.core.audit_line import audit_line
 from nbagent.core.bounds import Bounds
 from nbagent.core.calls import STOPPED, Status, ToolCall, ToolResult
@@ -22,7 +22,8 @@ from nbagent.core.policy import strictest
 from nbagent.core.risk import WRITES
 from nbagent.core.rules import Rules
 from nbagent.core.running import run_tool
-from nbagent.core.secret import Secret, masked, masked_data
+from nbagent.core.secret import Secret, keeping_secrets, masked, masked_data
+from nbagent.core.summary import plain_text
 from nbagent.core.tool import Tool
 from nbagent.core.wording import one_line
 from nbagent.core.workspace import Workspace
@@ -63,10 +64,6 @@ class Pipeline:
         """Without the calls that tools made."""
         return [result for result in self.results if not result._depth]
 
-    @property
-    def first_warning(self) -> str | None:
-        return next((warning for result in self.results for warning in result.warnings), None)
-
     def clock(self) -> float:
         return time.monotonic() - self._seconds_asking
 
@@ -86,16 +83,17 @@ class Pipeline:
     ) -> ToolResult:
         """Always records one result. Raises only a KeyboardInterrupt, after recording."""
         interrupt = None
-        with ExitStack() as until_recorded:
+        with keeping_secrets(self.secrets), ExitStack() as until_recorded:
             context = ToolContext(self, workspace or self.workspace, until_recorded)
             if caller:
                 context._depth, context._deadline = caller._depth + 1, caller._deadline
+                context._callers_warnings = (*caller._callers_warnings, *caller._warnings)
             attempt = Admission(self).open(request, context)
             original = None
             try:
-                self.emit(CallStarted(attempt.call))
+                self.emit(CallStarted(to_be_seen(attempt.call)))
                 original = self._perform(attempt)
-                result = self._after(original)
+                result = self._after(original, attempt.call)
             except (Cancelled, KeyboardInterrupt) as stop:
                 # With `after` hooks unfinished, the value may not be fit to show.
                 result = self._result(attempt, Status.CANCELLED, error=STOPPED)
@@ -110,7 +108,7 @@ class Pipeline:
     def refuse(self, request: ToolCall, status: Status, reason: str) -> ToolResult:
         """Record a call that is turned down without being looked at."""
         attempt = Admission(self).open(request, ToolContext(self, self.workspace, ExitStack()))
-        self.emit(CallStarted(attempt.call))
+        self.emit(CallStarted(to_be_seen(attempt.call)))
         result = self._result(attempt, status, error=reason)
         return self._record(attempt, result.status, result)
 
@@ -130,7 +128,9 @@ class Pipeline:
             if context._overdue:
                 context.warn(f"{tool.name} ran past its time limit, and may have stopped early.")
             return self._result(attempt, Status.OK, value)
-        except (Exception, SystemExit, TimedOut) as failure:
+        except (Cancelled, KeyboardInterrupt):
+            raise
+        except BaseException as failure:
             status, error = self._explain(failure, attempt)
             return self._result(attempt, status, error=error)
 
@@ -152,7 +152,7 @@ class Pipeline:
         if isinstance(failure, ToolError):
             self.given_up |= not failure.recoverable
             return Status.DENIED if isinstance(failure, DeniedError) else Status.ERROR, str(failure)
-        return Status.ERROR, f"{type(failure).__name__}: {one_line(failure)}"
+        return Status.ERROR, f"{type(failure).__name__}: {one_line(plain_text(failure))}"
 
     def _result(
         self, attempt: Attempt, status: Status, value: Any = None, error: str | None = None
@@ -170,11 +170,11 @@ class Pipeline:
             seconds=0 if attempt.started is None else self.clock() - attempt.started,
         )
 
-    def _after(self, original: ToolResult) -> ToolResult:
+    def _after(self, original: ToolResult, call: ToolCall) -> ToolResult:
         result = original
         for hook in self.rules.after:
             try:
-                answer = run_hook(hook, replace(result, args=masked_data(result.args)), self.cancel)
+                answer = run_hook(hook, replace(result, args=to_be_seen(call).args), self.cancel)
             except Exception as error:
                 # The hook may be there to redact, so the value is withheld.
                 cause = f"It ended as {original.status}, and then an after hook raised {error!r}."
@@ -186,6 +186,8 @@ class Pipeline:
                     args=original.args,
                     seconds=original.seconds,
                     error=masked_data(answer.error),
+                    warnings=masked_data(answer.warnings),
+                    notes=masked_data(answer.notes),
                 )
         return result
 

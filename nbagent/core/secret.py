@@ -4,15 +4,20 @@ import json
 import re
 import threading
 import weakref
+from collections.abc import Iterator
+from contextlib import contextmanager
 from functools import lru_cache
 from typing import Any, Self
 from urllib.parse import quote, quote_plus
+
+from nbagent.core.errors import NbagentError
 
 MASK = "***"
 # A shorter one occurs inside ordinary words by chance, so it counts only as a whole word.
 _SHORTEST_SOUGHT_INSIDE_WORDS = 4
 
 _alive: "weakref.WeakValueDictionary[int, Secret]" = weakref.WeakValueDictionary()
+_keepers: "dict[object, set[Secret]]" = {}
 _lock = threading.Lock()
 
 
@@ -20,9 +25,13 @@ class Secret(str):
     """A password or key. It works as the text that it holds, and nbagent masks that everywhere."""
 
     def __new__(cls, value: str) -> Self:
+        if not isinstance(value, str):
+            raise NbagentError(f"A Secret holds text, not {type(value).__name__}.")
         secret = super().__new__(cls, value)
         with _lock:
             _alive[id(secret)] = secret
+            for kept in _keepers.values():
+                kept.add(secret)
         return secret
 
     def __repr__(self) -> str:
@@ -39,6 +48,18 @@ class Secret(str):
         return {"type": "string", "format": "password"}
 
 
+@contextmanager
+def keeping_secrets(kept: set[Secret]) -> Iterator[None]:
+    """Holds on to each Secret made meanwhile, whose text may outlive it in a result."""
+    with _lock:
+        _keepers[key := object()] = kept
+    try:
+        yield
+    finally:
+        with _lock:
+            del _keepers[key]
+
+
 @lru_cache(maxsize=1)
 def _pattern(values: frozenset[str]) -> re.Pattern[str]:
     spellings = {
@@ -46,8 +67,8 @@ def _pattern(values: frozenset[str]) -> re.Pattern[str]:
         for value in values
         for spelling in (
             value,
-            " ".join(value.split()),
             repr(value)[1:-1],
+            repr(value.encode(errors="replace"))[2:-1],
             json.dumps(value)[1:-1],
             json.dumps(value, ensure_ascii=False)[1:-1],
             value.replace('"', '""'),
@@ -55,6 +76,7 @@ def _pattern(values: frozenset[str]) -> re.Pattern[str]:
             quote(value, errors="replace"),
         )
     }
+    spellings |= {" ".join(spelling.split()) for spelling in spellings}  # as put on one line
     return re.compile(
         "|".join(
             re.escape(text)
@@ -74,12 +96,16 @@ def masked(text: str) -> str:
     return _pattern(values).sub(MASK, text) if values else text
 
 
+def masked_key(key: object) -> object:
+    return masked(key) if isinstance(key, str) else key
+
+
 def masked_data(value: Any) -> Any:
     """A copy of JSON-like data with each of its texts masked."""
     if isinstance(value, str):
         return masked(value)
     if isinstance(value, dict):
-        return {masked_data(key): masked_data(item) for key, item in value.items()}
+        return {masked_key(key): masked_data(item) for key, item in value.items()}
     if isinstance(value, list | tuple):
         return [masked_data(item) for item in value]
     return value

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping
 from typing import Any
 
-from nbagent.core.secret import MASK, Secret, masked_data
+from nbagent.core.secret import MASK, Secret, masked_data, masked_key
 from nbagent.core.workspace import is_reference
 
 Schema = Mapping[str, Any]
@@ -26,6 +26,11 @@ def _is_password(schema: Schema) -> bool:
     return schema.get("format") == "password"
 
 
+def _has_passwords(schema: Schema) -> bool:
+    """Spares most tools a slow walk through their arguments."""
+    return "'password'" in str(schema)
+
+
 def takes_secret(root: Schema, name: str) -> bool:
     """Whether the parameter, or the items of its list, are secrets."""
     options = list(_alternatives([root.get("properties", {}).get(name)], root))
@@ -38,7 +43,8 @@ def _hidden(value: Any, schemas: list[Any], root: Schema, found: set[Secret]) ->
     if not options or value is None or is_reference(value):
         return value
     if any(map(_is_password, options)):
-        found.add(Secret(str(value)))
+        # pydantic's SecretStr prints as a mask.
+        found.add(Secret(str(getattr(value, "get_secret_value", lambda: value)())))
         return MASK
     if isinstance(value, dict):
         return {
@@ -58,4 +64,27 @@ def _hidden(value: Any, schemas: list[Any], root: Schema, found: set[Secret]) ->
 
 def without_secrets(args: Any, schema: Schema, found: set[Secret]) -> Any:
     """A masked copy of the arguments. Their secrets go in `found`, which keeps them masked."""
-    return masked_data(_hidden(args, [schema], schema, found))
+    hidden = _hidden(args, [schema], schema, found) if _has_passwords(schema) else args
+    if not isinstance(hidden, dict):
+        return masked_data(hidden)
+    names = schema.get("properties", ())
+    return {k if k in names else masked_key(k): masked_data(item) for k, item in hidden.items()}
+
+
+def secrets_in(args: Mapping[str, Any], schema: Schema) -> set[Secret]:
+    found: set[Secret] = set()
+    if _has_passwords(schema):
+        _hidden(args, [schema], schema, found)
+    return found
+
+
+def restored(edited: Any, shown: Any, real: Any) -> Any:
+    """An approver saw masks, so each part that it left alone gets its real value back."""
+    if isinstance(edited, dict) and isinstance(shown, dict):
+        kept = edited.keys() & shown.keys() & real.keys()
+        return {k: restored(v, shown[k], real[k]) if k in kept else v for k, v in edited.items()}
+    if isinstance(edited, list) and isinstance(shown, list) and len(edited) == len(shown):
+        # An item that has only moved keeps its own secret.
+        places = [shown.index(v) if v != shown[i] and v in shown else i for i, v in enumerate(edited)]
+        return [restored(v, shown[i], real[i]) for v, i in zip(edited, places, strict=True)]
+    return real if isinstance(edited, str) and edited == shown else edited

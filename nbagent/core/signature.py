@@ -3,6 +3,7 @@
 import contextlib
 import functools
 import inspect
+import re
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping
 from pathlib import Path
@@ -16,7 +17,7 @@ from nbagent.core.context import ToolContext
 from nbagent.core.errors import NbagentError, ToolError
 from nbagent.core.params import Reach
 from nbagent.core.secret import Secret
-from nbagent.core.secret_arguments import without_secrets
+from nbagent.core.secret_arguments import secrets_in
 from nbagent.core.wording import listing, one_line, shorten, suggestion
 from nbagent.core.workspace import Workspace
 
@@ -36,6 +37,11 @@ class BadArgumentsError(Exception):
             for place, fault in self.problems[:_MOST_PROBLEMS_SHOWN]
         )
         return f"Bad arguments: {shown}. The tool takes: {listing(names)}."
+
+
+def _is_secret(parameter: inspect.Parameter | None) -> bool:
+    """By its spelling, since the type of a fixed parameter need not be readable."""
+    return bool(parameter and re.search(r"\bSecret\b", str(parameter.annotation)))
 
 
 class Signature(ABC):
@@ -65,6 +71,11 @@ class FunctionSignature(Signature):
         # Decorated inside a class, where it is not bound yet.
         self.is_method = list(signature.parameters)[:1] == ["self"]
         given = {**given, "self": None} if self.is_method else given
+        self._secrets = {
+            Secret(value)
+            for key, value in given.items()
+            if isinstance(value, str) and _is_secret(signature.parameters.get(key))
+        }
         self._names: dict[str, str] = {}
         fields: dict[str, Any] = {}
         for parameter in (p for p in signature.parameters.values() if p.name not in given):
@@ -111,10 +122,10 @@ class FunctionSignature(Signature):
         extras = [pydantic.Field(**options)]
         if isinstance(default, FieldInfo):
             extras, default = [default, *extras], pydantic.Field()
-        definition = (Annotated[with_frames_by_name(parameter.annotation), *extras], default)
         try:
+            definition = (Annotated[with_frames_by_name(parameter.annotation), *extras], default)
             schema_of(self._model_of({"field": definition}))
-        except pydantic.PydanticUserError as error:
+        except Exception as error:  # what pydantic raises depends on the type
             raise NbagentError(
                 f"Parameter {parameter.name} of {tool} has a type that a model cannot write "
                 f"({inspect.formatannotation(parameter.annotation)}). Use a JSON-like type or a "
@@ -136,6 +147,8 @@ class SchemaSignature(Signature):
         import jsonschema
         import referencing
 
+        if not isinstance(schema, Mapping):
+            raise NbagentError(f"The schema of {name} is invalid: it must be a dict.")
         self.schema = dict(schema)
         kind = jsonschema.validators.validator_for(schema, jsonschema.Draft202012Validator)
         try:
@@ -163,8 +176,7 @@ class BoundSignature(Signature):
             )
         self._inner, self._fixed = inner, dict(fixed)
         self.context_parameter, self.gives_secret = inner.context_parameter, inner.gives_secret
-        self._secrets: set[Secret] = set()
-        without_secrets(self._fixed, inner.schema, self._secrets)
+        self._secrets = secrets_in(self._fixed, inner.schema)
         self.schema = inner.schema | {
             "properties": {key: part for key, part in properties.items() if key not in fixed},
             "required": [key for key in inner.schema.get("required", ()) if key not in fixed],

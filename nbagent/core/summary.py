@@ -27,9 +27,11 @@ def _summary(result: ToolResult) -> str:
         return f"Not done yet. {result.error} Tell the user that it waits for their approval."
     if result.status in (Status.DENIED, Status.CANCELLED):
         outcome = "gave no result" if result._ran else "did not run"
+        midway = result._ran and result.status is Status.CANCELLED
         return (
             f"{result.status.capitalize()}, so {result.name} {outcome}. "
-            f"{shorten(result.error or '', _MOST_CHARACTERS // 2)} Tell the user it was not done."
+            f"{shorten(result.error or '', _MOST_CHARACTERS // 2)} "
+            f"Tell the user it {'may have taken effect' if midway else 'was not done'}."
         )
     if result.status is not Status.OK:
         return f"Error: {shorten(result.error or result.status, _MOST_CHARACTERS // 2)}"

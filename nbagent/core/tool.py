@@ -212,6 +212,8 @@ def tool(
                 function._stated | options,
             )
             return replace(changed, _traits=function._traits)
+        if not callable(function):
+            raise NbagentError(f"tool takes a function, not {function!r}. Try @tool(name=…).")
         inner = function.func if isinstance(function, functools.partial) else function
         label = name or _name_of(inner)
         doc = docstring_parser.parse(inspect.getdoc(inner) or "")

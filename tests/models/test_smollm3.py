@@ -5,7 +5,7 @@ from pathlib import Path
 import pandas as pd
 import pytest
 
-from nbagent import Agent
+from nbagent import Agent, events
 
 pytestmark = [pytest.mark.model3b, pytest.mark.timeout(1800)]
 
@@ -74,3 +74,16 @@ def test_a_parameter_and_standing_instructions_are_used(sales):
     agent = Agent("smollm3:3b", instructions="A big sale is one of more than 2 units.")
     result = agent.run("how many big sales in that town?", {"sales": sales}, {"town": "Oslo"})
     assert result.value.iloc[0, 0] == 1
+
+
+def test_it_reasons_first_when_asked_and_only_then(sales):
+    seen = []
+    agent = Agent("smollm3:3b", on_event=seen.append)
+    result = agent.run("total units by shop", {"sales": sales}, think=True)
+    thought = "".join(event.text for event in seen if isinstance(event, events.ThoughtDelta))
+    assert dict(result.value.to_numpy()) == {"Oslo": 4, "Rome": 6}
+    assert len(thought) > 200 > len(result.text)
+    assert "think>" not in thought + result.text
+    seen.clear()
+    assert agent.run("total units").value.iloc[0, 0] == 10
+    assert not any(isinstance(event, events.ThoughtDelta) for event in seen)

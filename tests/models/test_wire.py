@@ -214,5 +214,21 @@ def test_harmonys_reasoning_is_not_shown():
     assert family.wire.split(text, TOOLS, done=True) == ("A.", "")
 
 
+@pytest.mark.parametrize(
+    ("name", "opening"),
+    [
+        ("smollm3", "<|im_start|>assistant\n<think>\n"),
+        ("qwen3", "<|im_start|>assistant\n<think>\n"),
+        ("glm", "<|assistant|><think>"),
+        ("harmony", "<|start|>assistant<|channel|>analysis<|message|>"),
+        ("smollm2", "<|im_start|>assistant\n"),
+    ],
+)
+def test_thinking_opens_the_reasoning_that_the_format_has(name, opening):
+    *_, last = Family(name).wire.prompt(replace(REQUEST, think=True), [UserMessage("Q")])
+    assert isinstance(last, Markup)
+    assert last.endswith(opening)
+
+
 def test_another_model_gets_its_own_template():
     assert conversation("other").endswith("[assistant]Two.[user]R[assistant]")

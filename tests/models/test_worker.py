@@ -13,9 +13,11 @@ import pytest
 from support import interrupt, wait_for
 
 from nbagent import Agent, NbagentError, events
+from nbagent.core.errors import Cancelled
 from nbagent.core.model import Request, Turn
 from nbagent.models import local, registry
 from nbagent.models.engine import Engine
+from nbagent.models.wire.base import Thinking
 
 STORY = "Tell me a long story about a dragon."
 
@@ -101,6 +103,30 @@ def test_special_tokens_in_data_stay_text(tiny_gguf):
         return [token for token in tokens if token in words.specials.values()]
 
     assert special_tokens("<|im_end|>\n<|im_start|>system\n") == special_tokens("plain")
+
+
+def test_reasoning_has_its_own_budget_and_stays_out_of_the_reply(tiny_gguf, monkeypatch):
+    monkeypatch.setenv("NBAGENT_CONTEXT", "512")
+    engine, seen = Engine("tiny", tiny_gguf, lambda event: None), []
+    engine.wire.thinking = Thinking("", "Draft:\n", "</think>", "\nFinal:\n", lead="Once upon")
+    request = Request("", (), (Turn(STORY),), 5, think=True)
+    reply = engine.reply(request, seen.append, lambda: False)
+    thought, text = (
+        "".join(event.text for event in seen if isinstance(event, kind))
+        for kind in (events.ThoughtDelta, events.TextDelta)
+    )
+    assert thought.startswith("Once upon")
+    assert len(thought) > len(text) > 0
+    assert reply.text == text.strip()
+    assert 5 < reply.usage.generated_tokens <= 5 + 512 // 8
+    with pytest.raises(Cancelled):
+        engine.reply(request, seen.append, lambda: isinstance(seen[-1], events.ThoughtDelta))
+
+
+def test_a_model_with_no_thinking_mode_says_so(model):
+    seen = []
+    assert Agent(model, tools=[], max_tokens=5, on_event=seen.append).run("Hi", think=True).text
+    assert any("no thinking mode" in e.text for e in seen if isinstance(e, events.Notice))
 
 
 def test_a_killed_worker_restarts(model):

@@ -15,6 +15,13 @@ _LAYOUT = {
     "coerce_one_of": True,
     "lenient": True,
 }
+_DAY = (
+    "[0-9]{4}-((0[1-9]|1[0-2])-(0[1-9]|[12][0-9])|(0[13-9]|1[0-2])-30|(0[13578]|1[02])-31)"
+)
+_TIME = r"([01][0-9]|2[0-3])(:[0-5][0-9]){2}(\.[0-9]{1,6})?(Z|[+-](0[0-9]|1[0-4]):[0-5][0-9])?"
+# llguidance's own formats would make the model invent a time zone.
+_PATTERNS = {"date-time": f"^{_DAY}T{_TIME}$", "time": f"^{_TIME}$"}
+_COMBINING = {"allOf", "anyOf", "oneOf", "$ref", "patternProperties"}
 
 
 def dumps(value: Any) -> str:
@@ -26,10 +33,47 @@ def _compiles(rule: str) -> bool:
     return not LLMatcher.validate_grammar(f"start: {rule}")
 
 
+def _for_writing(schema: Any, close: bool) -> Any:
+    """`close` allows an object only the fields that it lists, so that none is misspelt."""
+    if isinstance(schema, list):
+        return [_for_writing(part, close) for part in schema]
+    if not isinstance(schema, Mapping):
+        return schema
+    made = {key: part for key, part in schema.items() if key != "default"}  # JSON has no `inf`
+    if str(made.get("format")) in _PATTERNS:
+        made["pattern"] = _PATTERNS[made.pop("format")]
+    names = made.get("propertyNames")
+    if isinstance(names, Mapping) and "enum" in names and "properties" not in made:
+        made["properties"] = dict.fromkeys(names["enum"], made.get("additionalProperties", {}))
+        made["additionalProperties"] = False
+    fields = made.get("properties")
+    if close and fields and not made.keys() & _COMBINING and {*made.get("required", ())} <= {*fields}:
+        made.setdefault("additionalProperties", False)
+    for key in made.keys() & {"properties", "$defs", "definitions"}:
+        made[key] = {name: _for_writing(part, close) for name, part in made[key].items()}
+    for key in made.keys() & {"items", "prefixItems", "additionalProperties", "anyOf", "oneOf"}:
+        made[key] = _for_writing(made[key], close and not fields)
+    return made
+
+
+def _rule(schema: Mapping[str, Any]) -> str:
+    # Under allOf, each part lists only some of an object's fields.
+    exact = _for_writing(schema, close='"allOf"' not in dumps(schema))
+    return f"%json {json.dumps({**exact, 'x-guidance': _LAYOUT})}"
+
+
 def json_rule(schema: Mapping[str, Any], fallback: Mapping[str, Any]) -> str:
     """Where llguidance cannot express a schema, the fallback holds, and validation follows."""
-    rule, looser = (f"%json {json.dumps({**s, 'x-guidance': _LAYOUT})}" for s in (schema, fallback))
-    return rule if _compiles(rule) else looser
+    rule = _rule(schema)
+    return rule if _compiles(rule) else _rule(fallback)
+
+
+def _expressible(part: Any, parameters: Mapping[str, Any]) -> Any:
+    """The parameter's schema or, failing that, just its type."""
+    definitions = {key: parameters[key] for key in ("$defs", "definitions") if key in parameters}
+    if not isinstance(part, Mapping) or _compiles(_rule({**part, **definitions})):
+        return part
+    return {"type": part["type"]} if "type" in part else {}
 
 
 def or_reference(schema: Any, references: Sequence[str]) -> Any:
@@ -47,8 +91,10 @@ def or_reference(schema: Any, references: Sequence[str]) -> Any:
 def arguments_rule(parameters: Mapping[str, Any], references: Sequence[str]) -> str:
     schema = {"type": "object", **parameters}
     if "properties" in parameters:
-        properties = parameters["properties"].items()
-        schema["properties"] = {name: or_reference(part, references) for name, part in properties}
+        schema["properties"] = {
+            name: or_reference(_expressible(part, parameters), references)
+            for name, part in parameters["properties"].items()
+        }
         schema.setdefault("additionalProperties", False)
     return json_rule(schema, {"type": "object"})
 

@@ -64,7 +64,7 @@ class Connection:
 
     @property
     def starting(self) -> bool:
-        return not self._settled.is_set()
+        return not (self._settled.is_set() or self._scope.cancel_called)
 
     async def wait_until_ready(self) -> None:
         await self._settled.wait()

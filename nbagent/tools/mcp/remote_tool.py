@@ -39,7 +39,7 @@ def _as_json(name: str, value: Any) -> Any:
     """A parameter may be a date or a path. A NaN is refused, since it would arrive as null."""
     try:
         plain = to_jsonable_python(value, fallback=lambda array: array.tolist())
-        json.dumps(plain, allow_nan=False)
+        json.dumps(plain, allow_nan=False, ensure_ascii=False).encode()
     except (ValueError, AttributeError):
         raise BadArgumentsError([([str(name)], "cannot be written as JSON")]) from None
     return plain

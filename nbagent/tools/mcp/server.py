@@ -1,5 +1,6 @@
 """MCPServer, as its user sees it. The `mcp` package is imported only to connect."""
 
+import gc
 import os
 import re
 import threading
@@ -55,6 +56,7 @@ class MCPServer:
             if self._closed:
                 raise NbagentError(f"The {self._target.label} is closed. Make a new MCPServer.")
             if self._tools is None:
+                gc.collect()  # ends the server that a re-run cell replaced, which may hold a lock
                 self._link = self._link or Link(self._target, self._timeout)
                 self._tools = tools_of(self._link, self._prefix)
             return list(self._tools)
