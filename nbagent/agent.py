@@ -11,7 +11,7 @@ from typing import Any, Self
 
 from nbagent.core.access import Access
 from nbagent.core.audit import audit_file
-from nbagent.core.calls import DoneCall, Status, ToolCall, ToolResult
+from nbagent.core.calls import Status, ToolCall, ToolResult
 from nbagent.core.conversation import Conversation, Entry, results_of
 from nbagent.core.errors import NbagentError
 from nbagent.core.events import Event, RunFinished, RunStarted
@@ -165,10 +165,11 @@ class Agent:
             raise NbagentError("The prompt is empty. Say what you want in plain words.")
         if both := task.frames.keys() & task.params.keys():
             raise NbagentError(f"{min(both)} names both a frame and a parameter. Rename one.")
-        earlier = self._conversation.seen_by(task)
-        turn = Turn(masked(task.prompt), {} if task.replay else _described(task, earlier))
+        only_frames = task.frames if task.only_these_frames else None
+        earlier = [] if task.anew else self._conversation.before(task.key, only_frames)
+        turn = Turn(masked(task.prompt), _described(task, earlier))
         seen = frozenset(task.frames).union(*(entry.frames_seen for entry in earlier))
-        entry = Entry(turn, seen, task.key, task.anew, output=task.output)
+        entry = Entry(turn, seen, task.key, task.anew)
         facts = [self._instructions or "", *input_facts(task.frames, task.params)]
         workspace = Workspace({**task.params, **task.frames}, results_of(earlier), entry.results)
 
@@ -176,14 +177,12 @@ class Agent:
             pipeline.rules = replace(pipeline.rules, dry_run=task.dry_run, strict=task.strict)
             request = self._request((*(e.turn for e in earlier), turn), task, pipeline.offered)
             self._emit(RunStarted(turn.prompt))
-            loop = (task.replay or Loop)(self._model, pipeline, request, self._max_steps)
+            loop = Loop(self._model, pipeline, request, self._max_steps)
             try:
                 result = conclude(loop, loop.run(), facts)
             except KeyboardInterrupt:
                 self._emit(RunFinished(conclude(replace(loop, text=""), "cancelled", facts)))
                 raise
-        done = (call for call in pipeline.direct_results if call.status is Status.OK)
-        entry.calls = [DoneCall(call.name, call.args, call.ref) for call in done]
         failed = task.strict and result.warnings and not pipeline.cancel.is_set()
         if result.stop_reason != "cancelled" and not failed:
             self._conversation.record(entry)
@@ -237,12 +236,7 @@ class Agent:
 def _described(task: Task, earlier: list[Entry]) -> dict[str, str]:
     topics = [task.prompt, *(e.turn.prompt for e in earlier[::-1][:_EARLIER_PROMPTS_SEARCHED])]
     inputs = describe_inputs(task.frames, task.params, topics)
-    described = {name: masked(text) for name, text in inputs.items()}
-    # A replayed turn spent no time on this, and the model must meet a table before its queries.
-    for entry in earlier:
-        if not entry.turn.inputs:
-            entry.turn.inputs = {n: text for n, text in described.items() if n in entry.frames_seen}
-    return described
+    return {name: masked(text) for name, text in inputs.items()}
 
 
 def as_model(model: object) -> Model:

@@ -3,7 +3,9 @@
 import dataclasses
 import enum
 import inspect
+import os
 import re
+import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -85,12 +87,17 @@ print(nbagent.__file__, nbagent.Agent().call("sql", {{"query": "SELECT 42"}}).va
     assert output.split() == [str(Path("site/nbagent/__init__.py").resolve()), "42"]
 
 
-def test_the_librarys_manual_runs():
-    blocks = re.findall(r"```python\n(.*?)```", (ROOT / "docs/library.md").read_text(), re.DOTALL)
+@pytest.mark.parametrize("page", ["library", "control", "writing-tools"])
+def test_the_manuals_examples_run(page, monkeypatch):
+    text = (ROOT / f"docs/{page}.md").read_text()
+    blocks = re.findall(r"```python\n(.*?)```", text, re.DOTALL)
     assert blocks
-    with pytest.MonkeyPatch.context() as patch:
-        script = [nbagent.ToolCall("sql", {"query": "SELECT 1"}), "Done."]
-        patch.setattr(
-            "nbagent.agent.local_model", lambda name: nbagent.testing.ScriptedModel(script)
-        )
-        exec("\n".join(blocks), {})
+    for toml in re.findall(r"```toml\n(.*?)```", text, re.DOTALL):
+        Path("team.toml").write_text(toml)
+    shutil.copy(ROOT / "tests/mcp_servers/shop.py", "shop_server.py")
+    monkeypatch.setenv("SHOP_TOKEN", "open sesame")
+    monkeypatch.setenv("PATH", str(Path(sys.executable).parent), prepend=os.pathsep)
+    script = [nbagent.ToolCall("sql", {"query": "SELECT 1"}), "Done."]
+    model = nbagent.testing.ScriptedModel(script)
+    monkeypatch.setattr("nbagent.agent.local_model", lambda name: model)
+    exec("\n".join(blocks), {})

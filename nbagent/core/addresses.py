@@ -48,7 +48,7 @@ def parse_url(text: str) -> Target:
     if len(text) > _LONGEST_URL:
         raise ValueError(f"a URL may have {_LONGEST_URL:,} characters")
     try:
-        url = Url(text, preserve_empty_path=True)
+        url = Url(text, preserve_empty_path=True)  # type: ignore[call-arg]  # not in the stub
         # A host is normalised only under the schemes that browsers know.
         host = (Url(f"http://{url.host}").host or "") if url.host else ""
     except ValidationError as error:

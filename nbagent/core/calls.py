@@ -47,15 +47,6 @@ class ToolCall:
 
 
 @dataclass(frozen=True)
-class DoneCall:
-    """A call that succeeded, as it is replayed or exported. `ref` names its result."""
-
-    name: str
-    args: dict[str, Any]
-    ref: str | None = None
-
-
-@dataclass(frozen=True)
 class Deny:
     """An approver's or a hook's refusal, with a reason for the model."""
 

@@ -4,11 +4,9 @@ from collections.abc import Collection, Hashable, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-from nbagent.core.calls import DoneCall
 from nbagent.core.frames import estimated_bytes
 from nbagent.core.model import Turn
 from nbagent.core.secret import Secret
-from nbagent.core.task import Task
 
 RESULT_BUDGET_BYTES = 1_000_000_000
 
@@ -23,13 +21,6 @@ class Entry:
     # Starts a new conversation. Those before it are kept, for when their cells run again.
     anew: bool = False
     results: dict[str, Any] = field(default_factory=dict)
-    calls: list[DoneCall] = field(default_factory=list)
-    # The variable that got the value.
-    output: str | None = None
-    # Why its calls would not be right on another day, if they would not.
-    frozen: str | None = None
-    # Its place among the recorded runs, which only the notebook reads.
-    place: Any = None
 
 
 class Conversation:
@@ -49,10 +40,6 @@ class Conversation:
         if only_frames is None:
             return earlier
         return [entry for entry in earlier if entry.frames_seen <= set(only_frames)]
-
-    def seen_by(self, task: Task) -> list[Entry]:
-        only_frames = task.frames if task.only_these_frames else None
-        return [] if task.anew else self.before(task.key, only_frames)
 
     def keys_after(self, key: Hashable) -> list[Hashable]:
         return [entry.key for entry in self.entries[self._position(key) + 1 :]]

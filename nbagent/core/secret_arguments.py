@@ -85,6 +85,8 @@ def restored(edited: Any, shown: Any, real: Any) -> Any:
         return {k: restored(v, shown[k], real[k]) if k in kept else v for k, v in edited.items()}
     if isinstance(edited, list) and isinstance(shown, list) and len(edited) == len(shown):
         # An item that has only moved keeps its own secret.
-        places = [shown.index(v) if v != shown[i] and v in shown else i for i, v in enumerate(edited)]
+        places = [
+            shown.index(v) if v != shown[i] and v in shown else i for i, v in enumerate(edited)
+        ]
         return [restored(v, shown[i], real[i]) for v, i in zip(edited, places, strict=True)]
     return real if isinstance(edited, str) and edited == shown else edited

@@ -25,7 +25,6 @@ def run_cell(state: KernelState, agent: Agent, key: Hashable, flags: Flags, prom
         inputs.frames,
         inputs.params,
         key,
-        flags.output,
         only_these_frames=inputs.restricted,
         anew=flags.new,
         think=flags.think,

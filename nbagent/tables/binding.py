@@ -16,7 +16,7 @@ from nbagent.core.errors import ToolError
 from nbagent.core.wording import listing
 from nbagent.tables import query
 from nbagent.tables.columns import Column, columns_of, distinct_names, scannable
-from nbagent.tables.names import literal, quoted
+from nbagent.tables.names import keywords, literal, quoted
 
 _SELECT = re.compile(r"\s*SELECT\b", re.IGNORECASE)
 
@@ -49,7 +49,8 @@ def _parameter(value: Any) -> Any:
 def bind(text: str, context: ToolContext) -> BoundQuery:
     workspace = context._workspace
     frames = workspace.frames
-    text, tree = query.read_query(text, query.names_in(frames))
+    labels = (label for frame in frames.values() for label in (*frame.columns, *frame.index.names))
+    text, tree = query.read_query(text, [*frames, *keywords().intersection(map(_lower, labels))])
 
     own_tables = {cte.alias.lower() for cte in tree.find_all(exp.CTE)}
     sql_names = dict(zip(frames, distinct_names(list(frames)), strict=True))
@@ -107,6 +108,10 @@ def _in_category_order(tree: exp.Expr, columns: list[Column]) -> Iterator[query.
                 for text in (other for other in sides if other.is_string and other.name in labels):
                     cast = f"{literal(text.name)}::ENUM({', '.join(map(literal, labels))})"
                     yield query.Edit(text.meta["start"], text.meta["end"], cast)
+
+
+def _lower(label: object) -> str:
+    return str(label).lower()
 
 
 def _the_one_like(name: str, names: Iterable[str]) -> str:

@@ -120,9 +120,8 @@ def test_a_senseless_rate_limit_is_an_error(args):
 def test_events_tell_the_run_in_order():
     heard = []
     play([calculate("1"), "One."], on_event=heard.append)
-    assert [type(event).__name__ for event in heard] == (
-        ["RunStarted", "StepStarted", "CallStarted", "CallFinished"]
-        + ["StepStarted", "TextDelta", "RunFinished"]
+    assert " ".join(type(event).__name__ for event in heard) == (
+        "RunStarted StepStarted CallStarted CallFinished StepStarted TextDelta RunFinished"
     )
 
 

@@ -163,7 +163,9 @@ def test_a_large_result_is_cut_for_the_model_and_whole_for_the_user_and_the_next
     def size(whole: pd.DataFrame if isinstance(large, pd.DataFrame) else type(large)):
         return len(whole)
 
-    model = RecordingModel([ToolCall("big"), ToolCall("size", {"whole": {"$ref": "result_1"}}), "."])
+    model = RecordingModel(
+        [ToolCall("big"), ToolCall("size", {"whole": {"$ref": "result_1"}}), "."]
+    )
     first, second = Agent(model, tools=[tool(lambda: large, name="big"), size]).run("go").calls
     [told] = model.requests[-1].turns[-1].steps[0].outputs
     assert len(told) < 1500

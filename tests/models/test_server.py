@@ -8,8 +8,8 @@ from fake_server import call, plain, refuse, stream
 from support import BY_SHOP
 
 from nbagent import Agent, NbagentError, Tool, events
-from nbagent.agent import Task
 from nbagent.core.results import Usage
+from nbagent.core.task import Task
 from nbagent.models.server.address import parse_url
 
 TAGGED = '<tool_call>\n{"name": "calculator", "arguments": {"expression": "6*7"}}\n</tool_call>'

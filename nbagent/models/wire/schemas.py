@@ -15,9 +15,7 @@ _LAYOUT = {
     "coerce_one_of": True,
     "lenient": True,
 }
-_DAY = (
-    "[0-9]{4}-((0[1-9]|1[0-2])-(0[1-9]|[12][0-9])|(0[13-9]|1[0-2])-30|(0[13578]|1[02])-31)"
-)
+_DAY = "[0-9]{4}-((0[1-9]|1[0-2])-(0[1-9]|[12][0-9])|(0[13-9]|1[0-2])-30|(0[13578]|1[02])-31)"
 _TIME = r"([01][0-9]|2[0-3])(:[0-5][0-9]){2}(\.[0-9]{1,6})?(Z|[+-](0[0-9]|1[0-4]):[0-5][0-9])?"
 # llguidance's own formats would make the model invent a time zone.
 _PATTERNS = {"date-time": f"^{_DAY}T{_TIME}$", "time": f"^{_TIME}$"}
@@ -47,7 +45,12 @@ def _for_writing(schema: Any, close: bool) -> Any:
         made["properties"] = dict.fromkeys(names["enum"], made.get("additionalProperties", {}))
         made["additionalProperties"] = False
     fields = made.get("properties")
-    if close and fields and not made.keys() & _COMBINING and {*made.get("required", ())} <= {*fields}:
+    if (
+        close
+        and fields
+        and not made.keys() & _COMBINING
+        and {*made.get("required", ())} <= {*fields}
+    ):
         made.setdefault("additionalProperties", False)
     for key in made.keys() & {"properties", "$defs", "definitions"}:
         made[key] = {name: _for_writing(part, close) for name, part in made[key].items()}
