@@ -1,4 +1,5 @@
 import os
+import signal
 import sys
 
 import pandas as pd
@@ -9,6 +10,8 @@ from shell import Notebook
 from traitlets.config import Config
 
 os.environ["HF_HUB_DISABLE_TELEMETRY"] = "1"
+# A shell starts background jobs with SIGINT ignored, and the tests of interrupts would hang.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 settings.register_profile("quick", max_examples=60, deadline=None, derandomize=True, database=None)
 settings.load_profile("quick")

@@ -34,7 +34,7 @@ def describe(name, thing):
             yield from describe(f"{name}.{member}", getattr(thing, member))
     elif isinstance(thing, enum.EnumType):
         yield f"{name}: {', '.join(thing.__members__)}"
-    elif inspect.isfunction(thing):
+    elif inspect.isfunction(thing) or inspect.ismethod(thing):
         yield name + parameters(thing)
     elif inspect.isclass(thing):
         yield name + (parameters(thing) if "__init__" in vars(thing) else "")
