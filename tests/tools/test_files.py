@@ -199,6 +199,7 @@ def test_a_listing_shows_only_what_can_be_read():
         os.symlink(target, name)
     access = Access(blocked=["*.key", "private"], max_file_size=10)
     assert call("file_list", access).value == ["a.csv", "ring/", "same.csv", "sub/"]
+    assert call("file_list", access).warnings == ["Left out for not being UTF-8: 1 name."]
     found = call("file_list", access, pattern="*.csv", recursive=True).value
     assert found == ["a.csv", "same.csv", "sub/B.CSV"]
     assert found == call("file_list", access, pattern="**/*.csv").value

@@ -153,14 +153,15 @@ def test_each_redirect_is_checked(site, other, answers):
 
 
 def test_the_address_that_was_checked_is_the_one_used(site, answers):
-    # One lookup before asking and one to connect. A third, by the HTTP library, would fail.
-    answers["a.test"] = loopback(2)
+    # Before asking, after it, and to connect. Another, by the HTTP library, would fail.
+    answers["a.test"] = loopback(3)
     assert get(f"http://a.test:{site.port}", hosts=["a.test"]).value == "café"
     assert site.seen[0]["Host"] == f"a.test:{site.port}"
 
 
-def test_a_name_that_turns_private_after_approval_is_denied(site, answers):
-    answers["a.test"] = iter([["93.184.216.34"], ["127.0.0.1"]])
+@pytest.mark.parametrize("public_answers", [1, 2])
+def test_a_name_that_turns_private_after_approval_is_denied(site, answers, public_answers):
+    answers["a.test"] = iter([["93.184.216.34"]] * public_answers + [["127.0.0.1"]])
     assert get(f"http://a.test:{site.port}", hosts=["*"]).status == "denied"
     assert not site.seen
 
@@ -220,7 +221,7 @@ def certified(name):
 
 
 def test_tls_is_verified_against_the_name(answers, monkeypatch):
-    answers |= {"a.test": loopback(4), "b.test": loopback(2)}
+    answers |= {"a.test": loopback(6), "b.test": loopback(3)}
     with serving(certified("a.test")) as site:
         assert "CERTIFICATE" in get(f"https://a.test:{site.port}", hosts=["a.test"]).error
         monkeypatch.setenv("SSL_CERT_FILE", "site.pem")

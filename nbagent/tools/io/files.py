@@ -1,6 +1,8 @@
 """Reading, writing, listing and deleting files."""
 
 import os
+import re
+import stat
 from collections.abc import Iterator
 from contextlib import suppress
 from fnmatch import fnmatchcase
@@ -19,6 +21,8 @@ from nbagent.tools.io.diff import changes
 
 _LARGEST_TEXT = 50_000_000
 _MOST_LISTED = 10_000
+# How Python spells the bytes of a name that is not UTF-8. No call can hold these.
+_UNDECODED = re.compile("[\udc80-\udcff]")
 # Text under such a name would be a file that nothing opens.
 _NOT_TEXT = (
     *(".xlsx", ".xls", ".ods", ".docx", ".pptx", ".pdf", ".parquet", ".feather", ".pkl"),
@@ -38,7 +42,9 @@ def file_read(path: ReadPath, context: ToolContext, encoding: str = "utf-8") -> 
     require_unmoved(path)
     try:
         with open(path, "rb", opener=_without_waiting) as stream:
-            data = stream.read(_LARGEST_TEXT + 1) or b""
+            if not stat.S_ISREG(os.fstat(stream.fileno()).st_mode):
+                raise ToolError(f"{name} is no longer a file.")
+            data = stream.read(_LARGEST_TEXT + 1)
     except OSError as error:
         raise ToolError(f"{name} was not read: {error.strerror}.") from error
     context._bounds.check_size(name, len(data))
@@ -105,7 +111,10 @@ def file_list(
             listed.append(f"{shown / entry.relative_to(path)}{'/' if entry.is_dir() else ''}")
         if len(listed) > _MOST_LISTED:
             raise ToolError(f"Over {plural(_MOST_LISTED, 'name')} fit. Narrow the path or pattern.")
-    return sorted(listed)
+    names = sorted(name for name in listed if not _UNDECODED.search(name))
+    if left_out := len(listed) - len(names):
+        context.warn(f"Left out for not being UTF-8: {plural(left_out, 'name')}.")
+    return names
 
 
 def _planned_delete(path: Path) -> str:
