@@ -42,7 +42,7 @@ def agent_arguments(path: Path) -> dict[str, Any]:
         raise NbagentError("It is not UTF-8 text. Save it as UTF-8.") from None
     except (tomllib.TOMLDecodeError, RecursionError) as error:
         raise NbagentError(f"It is not valid TOML: {error}.") from None
-    if (version := data.get("version", VERSION)) != VERSION:
+    if isinstance(version := data.get("version"), int) and version != VERSION:
         raise NbagentError(f"It has version {version!r}, and this nbagent reads {VERSION}.")
     for key, value in _known(data, _KINDS).items():
         if not isinstance(value, kind := _KINDS[key]):

@@ -59,6 +59,7 @@ def test_no_tool_can_change_the_agents_own_file():
         ('[[mcp]]\ncommand = "python server.py"', 'command = ["python"'),
         ('[[mcp]]\nurl = "${NBAGENT_UNSET}"', "NBAGENT_UNSET is not set"),
         ("version = 2", "version 2"),
+        ('version = "1"', "version must be a whole number"),
         ('tools = "sql"', "tools must be a list"),
         ('tools = ["sqll"]', "Did you mean sql?"),
         ('tools = ["nowhere:f"]', "nowhere:f cannot be imported"),
