@@ -20,6 +20,10 @@ ORDER = _words(
     r"(?:^|[,:&]|\b(?:and|then|please|also|now|just|you|(?<!not )to))\s*"
     r"(?:save|overwrite|export|store|dump|put|write(?! (?:me )?(?:an? |the )?(?:query|sql))"
     rf"|create(?=(?: (?:a|the|new|text|file|called|named))* \W?{FILE.pattern}))\b"
+    # "Totals, saved as a.csv", as against "the rows saved in a.csv".
+    r"|(?:^|[,:&(]|\b(?:and|then|(?<!not )be|it|them))\s*(?:saved|exported|written|stored|output)"
+    r"(?= (?:as|to|into)\b)"
+    rf"|(?:->|→)(?= ?\W?{FILE.pattern})"
 )
 _PLAIN_SAVE = _words(
     r"(?:(?:now|please) )*(?:save|export|write|store) (?:the )?(\w+)(?: table| frame)? "

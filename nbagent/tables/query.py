@@ -102,6 +102,10 @@ def read_query(text: str, names: Collection[str]) -> tuple[str, exp.Expr]:
         tree = sqlglot.parse_one(text, dialect="duckdb")
     except ParseError as error:
         near = error.errors[0] if error.errors else {}
+        if str(near.get("highlight")).lower() in ("into", "to"):
+            raise ToolError(
+                "A query cannot save a file. Run the SELECT alone, and then use write_table."
+            ) from error
         place = shorten(one_line(f"{near.get('highlight', '')}{near.get('end_context', '')}"), 60)
         raise ToolError(
             f"Syntax error at: {place}. Put a name that has spaces in double quotes."

@@ -160,10 +160,38 @@ def test_an_earlier_save_may_be_recalled_but_does_not_count_for_a_new_one(sales)
 
 @pytest.mark.parametrize(
     "prompt",
-    ["total by store in a.csv", "how much did they save in a.csv?", "write a query for a.csv"],
+    [
+        "total by store in a.csv",
+        "how much did they save in a.csv?",
+        "write a query for a.csv",
+        "count the rows saved to a.csv",
+        "total the sales, stored in a.csv",
+        "it must not be saved as a.csv",
+    ],
 )
 def test_a_file_that_is_only_mentioned_is_not_owed(warnings_for, prompt):
     assert warnings_for("Here it is.", prompt) == []
+
+
+@pytest.mark.parametrize(
+    "prompt",
+    [
+        "pay by shop, saved as a.csv",
+        "pay by shop (exported to a.csv)",
+        "I want it written to a.csv",
+        "Pay by shop. The result should be saved to a.csv.",
+        "pay by shop -> a.csv",
+    ],
+)
+def test_a_file_can_be_asked_for_without_an_order(warnings_for, prompt):
+    [warning] = warnings_for("Here it is.", prompt)
+    assert warning == "The prompt asks for a.csv, which was not written."
+
+
+@pytest.mark.parametrize("ending", ["INTO a.csv", "TO 'a.csv'"])
+def test_a_query_that_tries_to_save_is_told_how(sales, ending):
+    query = f"SELECT * FROM sales WHERE shop = 'Oslo' {ending}"
+    assert "write_table" in Agent().call("sql", {"query": query}, {"sales": sales}).error
 
 
 def test_a_wrong_statistic_gets_one_retry_and_then_a_warning(sales):
