@@ -11,7 +11,8 @@ from typing import Any, Self
 
 from nbagent.core.access import Access
 from nbagent.core.audit import audit_file
-from nbagent.core.calls import Status, ToolCall, ToolResult
+from nbagent.core.bounds import OWN_FILES
+from nbagent.core.calls import Status, ToolResult, call_of
 from nbagent.core.conversation import Conversation, Entry, results_of
 from nbagent.core.errors import NbagentError
 from nbagent.core.events import Event, RunFinished, RunStarted
@@ -101,7 +102,7 @@ class Agent:
             agent = cls(**described)
         except NbagentError as error:
             raise NbagentError(f"{os.fspath(path)}: {error}") from error.__cause__
-        agent._rules = replace(agent._rules, protected=(file,))
+        OWN_FILES.add(file)
         return agent
 
     @property
@@ -140,7 +141,7 @@ class Agent:
     ) -> ToolResult:
         """Run one tool through the same checks as a model's call. Never raises for a failure."""
         last = self._last_task
-        call = ToolCall(name, dict(args) if isinstance(args, Mapping) else args or {})
+        call = call_of(name, args)
         try:
             frames = last.frames if frames is None else _checked_frames(frames)
         except NbagentError as error:
@@ -196,7 +197,7 @@ class Agent:
             system=SYSTEM,
             instructions=masked(self._instructions or ""),
             tools=tuple(
-                ToolSpec(tool.name, tool.description, tool.parameters, tool._traits.fence)
+                ToolSpec(tool.name, masked(tool.description), tool.parameters, tool._traits.fence)
                 for tool in offered
             ),
             turns=turns,
@@ -214,7 +215,7 @@ class Agent:
         try:
             yield Pipeline(
                 self._tools,
-                replace(self._rules, protected=(*self._rules.protected, records)),
+                replace(self._rules, protected=(records,)),
                 workspace,
                 self._emit,
                 cancel,

@@ -12,6 +12,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
+from nbagent.core.bounds import OWN_FILES
 from nbagent.core.errors import NbagentError
 
 _files: dict[Path, "AuditFile"] = {}
@@ -22,6 +23,7 @@ def audit_file(name: object) -> "AuditFile":
     if not isinstance(name, str | os.PathLike) or not os.fspath(name) or "\0" in os.fspath(name):
         raise NbagentError(f"audit must be the path of a file, not {name!r}.")
     path = Path(os.path.realpath(os.path.expanduser(name)))
+    OWN_FILES.add(path)
     return _files.setdefault(path, AuditFile(path))
 
 

@@ -15,6 +15,8 @@ from nbagent.core.path_rules import Mode, PathRules, real, would_change
 from nbagent.core.wording import plural, shorten
 
 _LOOKUP_SECONDS = 5
+# Each audit file and agent.toml that this process has met. No agent may change another's.
+OWN_FILES: set[Path] = set()
 
 
 class Bounds:
@@ -59,7 +61,8 @@ class Bounds:
         rules = self._path_rules(mode)
         for place in {path, real(path)} if mode == "delete" else [path]:
             self._refuse(one.refusal(place) for one in rules)
-            if mode != "read" and any(would_change(place, mode, own) for own in self._protected):
+            protected = () if mode == "read" else (*self._protected, *OWN_FILES)
+            if any(would_change(place, mode, own) for own in protected):
                 raise DeniedError(f"{display_path(path)} is nbagent's own. No tool can change it.")
         try:
             facts = path.stat()

@@ -3,11 +3,13 @@
 from __future__ import annotations
 
 import time
+from collections.abc import Mapping
 from dataclasses import KW_ONLY, dataclass, field
 from enum import StrEnum, auto
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from nbagent.core.frames import whole_cells
 from nbagent.core.secret import masked
 
 if TYPE_CHECKING:
@@ -46,6 +48,11 @@ class ToolCall:
     _paths: tuple[tuple[str, Path], ...] = field(default=(), compare=False, repr=False)
 
 
+def call_of(name: str, args: Any) -> ToolCall:
+    """Arguments that are no mapping are kept, for the pipeline to refuse and record."""
+    return ToolCall(name, dict(args or {}) if args is None or isinstance(args, Mapping) else args)
+
+
 @dataclass(frozen=True)
 class Deny:
     """An approver's or a hook's refusal, with a reason for the model."""
@@ -75,7 +82,8 @@ class ToolResult:
         object.__setattr__(self, "status", Status(self.status))
 
     def __repr__(self) -> str:
-        outcome = f"error={self.error!r}" if self.error else f"value={self.value!r}"
+        with whole_cells():
+            outcome = f"error={self.error!r}" if self.error else f"value={self.value!r}"
         return masked(f"ToolResult({self.name}, {self.args!r}, {self.status}, {outcome})")
 
 

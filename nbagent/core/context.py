@@ -7,7 +7,7 @@ from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 
-from nbagent.core.calls import ToolCall
+from nbagent.core.calls import call_of
 from nbagent.core.errors import Cancelled, TimedOut
 from nbagent.core.events import Progress
 from nbagent.core.interrupts import deferred_interrupt
@@ -78,7 +78,7 @@ class ToolContext:
         def perform() -> Any:
             self.check()
             with self._visiting():
-                call = ToolCall(name, dict(args or {}))
+                call = call_of(name, args)
                 result = self._pipeline.call(call, self, self._workspace.with_frames(frames or {}))
             self.check()
             return result

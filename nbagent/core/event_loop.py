@@ -1,32 +1,31 @@
-"""The one private event loop, on which coroutines run while the kernel's own loop is blocked."""
+"""Private event loops, on which coroutines run while the kernel's own loop is blocked."""
 
 import asyncio
 import threading
 from collections.abc import Awaitable, Callable
 from concurrent.futures import Future
-from functools import cache
 from typing import Any, TypeVar
 
 from nbagent.core.errors import NbagentError
 
 T = TypeVar("T")
 
-_THREAD_NAME = "nbagent-async"
+# Users' coroutines have their own loop, since one that blocks would hold up all others.
+_THREAD_NAMES = {False: "nbagent-async", True: "nbagent-async-tools"}
 _POLL_SECONDS = 0.02
 _SECONDS_TO_UNWIND = 2
 _starting = threading.Lock()
+_loops: dict[bool, asyncio.AbstractEventLoop] = {}
 
 
-@cache
-def _started() -> asyncio.AbstractEventLoop:
-    loop = asyncio.new_event_loop()
-    threading.Thread(target=loop.run_forever, name=_THREAD_NAME, daemon=True).start()
-    return loop
-
-
-def private_loop() -> asyncio.AbstractEventLoop:
+def private_loop(*, users: bool = False) -> asyncio.AbstractEventLoop:
     with _starting:
-        return _started()
+        if users not in _loops:
+            loop = _loops[users] = asyncio.new_event_loop()
+            threading.Thread(
+                target=loop.run_forever, name=_THREAD_NAMES[users], daemon=True
+            ).start()
+        return _loops[users]
 
 
 def outcome_of(future: "Future[T]") -> "T | Awaitable[T]":
@@ -37,13 +36,13 @@ def outcome_of(future: "Future[T]") -> "T | Awaitable[T]":
         return future.result()
 
 
-def run(awaitable: Awaitable[T], meanwhile: Callable[[], None]) -> T:
+def run(awaitable: Awaitable[T], meanwhile: Callable[[], None], *, users: bool = False) -> T:
     """Wait for it, calling `meanwhile` often. Whatever that raises cancels the work."""
-    if threading.current_thread().name == _THREAD_NAME:  # the loop would wait for itself
+    if threading.current_thread().name == _THREAD_NAMES[users]:  # the loop would wait for itself
         if asyncio.iscoroutine(awaitable):
             awaitable.close()
         raise NbagentError("In a coroutine, use `await context.call(…)` or `asyncio.to_thread`.")
-    loop, ended = private_loop(), threading.Event()
+    loop, ended = private_loop(users=users), threading.Event()
     outcome: Future[T] = Future()
     tasks: list[asyncio.Task[Any]] = []
 
@@ -63,5 +62,6 @@ def run(awaitable: Awaitable[T], meanwhile: Callable[[], None]) -> T:
     finally:
         if not ended.is_set():
             loop.call_soon_threadsafe(lambda: tasks[0].cancel())
-            ended.wait(_SECONDS_TO_UNWIND)
+            if not ended.wait(_SECONDS_TO_UNWIND) and users and _loops.get(users) is loop:
+                del _loops[users]
     return outcome.result()

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import copy
 import sys
+from contextlib import AbstractContextManager, nullcontext
 from typing import TYPE_CHECKING, Any, TypeGuard
 
 if TYPE_CHECKING:
@@ -27,6 +28,12 @@ def as_frame(value: object) -> pd.DataFrame | None:
         frame: pd.DataFrame = value.to_frame("value" if value.name is None else value.name)
         return frame
     return value if is_frame(value) else None
+
+
+def whole_cells() -> AbstractContextManager[object]:
+    """pandas prints only the start of a long text, and half a secret would not be masked."""
+    pandas = sys.modules.get("pandas")
+    return pandas.option_context("display.max_colwidth", None) if pandas else nullcontext()
 
 
 def has_labels(frame: pd.DataFrame) -> bool:

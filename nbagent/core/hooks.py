@@ -37,4 +37,4 @@ def _answer(hook: Callable[[Any], object], subject: object, cancel: threading.Ev
         if cancel.is_set():
             raise Cancelled
 
-    return event_loop.run(answer, meanwhile)
+    return event_loop.run(answer, meanwhile, users=True)

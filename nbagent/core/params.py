@@ -1,7 +1,7 @@
 """Parameter types that carry rules, which the pipeline applies for every tool."""
 
 import os
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, TypeAlias
@@ -120,6 +120,27 @@ def _argv(argv: list[str], info: ValidationInfo) -> list[str]:
     return [located, *argv[1:]]
 
 
+def _parts(schema: object) -> Iterator[dict[str, Any]]:
+    if isinstance(schema, dict):
+        yield schema
+        schema = [part for key, part in schema.items() if key != "default"]
+    if isinstance(schema, list | tuple):
+        for part in schema:
+            yield from _parts(part)
+
+
+def has_unguarded_default(core_schema: object) -> bool:
+    """pydantic runs no validator on a default, unless it is told to."""
+    return any(
+        inner.get("function") in (_plausible, _url)
+        for part in _parts(core_schema)
+        if part.get("type") == "default"
+        and not part.get("validate_default")
+        and part.get("default", ...) is not None
+        for inner in _parts(part)
+    )
+
+
 _TEXT = WithJsonSchema({"type": "string"})
 _FRAME_NAME = WithJsonSchema({"type": "string", "description": "Table name"})
 
@@ -154,4 +175,5 @@ __all__ = [
     "ShieldedSeries",
     "Url",
     "WritePath",
+    "has_unguarded_default",
 ]

@@ -56,5 +56,9 @@ def enqueue(queue: list[PendingCall], attempt: Attempt, open_pipeline: OpenPipel
     """A repeat takes the earlier one's place, so that a cell run twice does not send twice."""
     sent = ToolCall(attempt.call.name, copy.deepcopy(attempt.sent))
     workspace = attempt.context._workspace.snapshot()
-    queue[:] = [waiting for waiting in queue if waiting._sent != sent]
+    queue[:] = [
+        waiting
+        for waiting in queue
+        if not (waiting._sent == sent and waiting._workspace.agrees_with(workspace, str(sent.args)))
+    ]
     queue.append(PendingCall(attempt.call, sent, workspace, queue, open_pipeline))

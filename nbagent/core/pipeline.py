@@ -51,8 +51,7 @@ class Pipeline:
 
     @cached_property
     def bounds(self) -> Bounds:
-        audits = (audit.path for audit in self.rules.audits)
-        return Bounds(self.rules.accesses, (*self.rules.protected, *audits))
+        return Bounds(self.rules.accesses, self.rules.protected)
 
     @property
     def offered(self) -> list[Tool]:

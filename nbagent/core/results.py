@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import Any, Literal
 
 from nbagent.core.calls import ToolResult
+from nbagent.core.frames import whole_cells
 from nbagent.core.secret import masked
 
 StopReason = Literal["answer", "max_steps", "max_tokens", "repeating", "cancelled"]
@@ -39,4 +40,5 @@ class RunResult:
 
     def __repr__(self) -> str:
         shown = ("text", "value", "stop_reason", "warnings")
-        return masked(f"RunResult({', '.join(f'{n}={getattr(self, n)!r}' for n in shown)})")
+        with whole_cells():
+            return masked(f"RunResult({', '.join(f'{n}={getattr(self, n)!r}' for n in shown)})")

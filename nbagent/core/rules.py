@@ -34,7 +34,7 @@ class Rules:
     policies: tuple[Policy, ...] = ()
     accesses: tuple[Access, ...] = ()
     audits: tuple[AuditFile, ...] = ()
-    # No tool can change these, nor the audit files.
+    # No tool can change these, nor those of bounds.OWN_FILES.
     protected: tuple[Path, ...] = ()
     approve: Approver | None = None
     # Names what has approved the call in advance, if anything has.

@@ -11,6 +11,7 @@ from typing import Any
 from nbagent.core.context import Errand, ToolContext
 from nbagent.core.errors import TimedOut
 from nbagent.core.secret import Secret
+from nbagent.core.secret_arguments import secrets_in_result
 from nbagent.core.tool import Tool
 
 _SECONDS_BETWEEN_ALARMS = 0.05
@@ -28,6 +29,7 @@ def run_tool(tool: Tool, arguments: dict[str, Any], context: ToolContext) -> Any
         value = tool._function(**arguments)
     if inspect.isawaitable(value):
         value = awaited(value, context)
+    context._pipeline.secrets |= secrets_in_result(value, tool._signature.result_schema)
     return Secret(value) if tool._signature.gives_secret and isinstance(value, str) else value
 
 
@@ -44,7 +46,16 @@ def awaited(awaitable: Awaitable[Any], context: ToolContext) -> Any:
                 future.set_result(perform())
 
     context._errands = errands
-    return event_loop.run(awaitable, meanwhile)
+    loop = event_loop.private_loop(users=True)
+    try:
+        return event_loop.run(awaitable, meanwhile, users=True)
+    except TimedOut:
+        if event_loop.private_loop(users=True) is loop:
+            raise
+        raise TimedOut(
+            "It ran out of time, and cannot be stopped since it blocks without awaiting. "
+            "It may still take effect."
+        ) from None
 
 
 def _under_alarm(function: Callable[[], Any], deadline: float, context: ToolContext) -> Any:

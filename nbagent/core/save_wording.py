@@ -12,7 +12,8 @@ def _words(pattern: str) -> re.Pattern[str]:
 
 FILE = _words(
     r"(?<![\w./~-])[\w./~-]+\.(?:csv|tsv|xlsx?|parquet|jsonl?|txt|md|html|pdf|png"
-    r"|py|sh|ya?ml|toml|ini|xml)\b"
+    r"|py|sh|ya?ml|toml|ini|xml|log|sql|dat|psv|tab|ndjson|geojson|htm|rst|tex|cfg|conf|ipynb|svg"
+    r"|jpe?g|gif|docx?|pptx?|ods|feather|arrow|pkl|db|sqlite|duckdb|zip|gz|bak)\b"
 )
 _CLAUSE_END = _words(r"[.!?;](?:\s|$)|\n|\bbut\b")
 # An order, as against "total by store" or "how much did they save".

@@ -7,7 +7,6 @@ from pathlib import Path
 
 from nbagent.core.calls import Status, ToolResult
 from nbagent.core.path_rules import real
-from nbagent.core.risk import SideEffect
 from nbagent.core.save_wording import (
     FILE,
     ORDER,
@@ -21,7 +20,7 @@ from nbagent.core.tool import Tool
 FALSE_CLAIM = "The answer says that"
 _SETTLED = (Status.OK, Status.DENIED, Status.PENDING, Status.CANCELLED)
 # A file system's clock lags behind the real one.
-_CLOCK_SLACK_SECONDS = 0.05
+_CLOCK_SLACK_SECONDS = 0.015
 
 
 def _is_named(written: str, name: str) -> bool:
@@ -30,6 +29,10 @@ def _is_named(written: str, name: str) -> bool:
         return real(path) == real(name)
     # A name with spaces is read from its last word.
     return f" {path.name}".lower().endswith(f" {name.lower()}")
+
+
+def _mentions(text: str, name: str) -> bool:
+    return any(_is_named(found, name) for found in FILE.findall(text))
 
 
 def _changed_by(call: ToolResult, name: str) -> bool:
@@ -64,13 +67,17 @@ class Saves:
                 return True
             mentioned = [text for text in FILE.findall(str(write.args)) if _is_named(text, name)]
             return any(_changed_by(write, text) for text in (name, *mentioned))
-        # A built-in tool writes its path, and not the files that its content speaks of.
-        args = write.args.get("path") if tool._traits.effect else list(write.args.values())
-        if any(_is_named(text, name) for text in FILE.findall(f"{args} {write.value}")):
+        if tool._traits.effect:
+            # A built-in tool writes its path, and not the files that its content speaks of.
+            return _mentions(f"{write.args.get('path')} {write.value}", name)
+        # A user's tool may write it unnamed, or in a place of its own such as a bucket.
+        if write.status is Status.OK and _changed_by(write, name):
             return True
-        # A user's tool may write a file that its call does not mention.
-        declared = tool.side_effect is not SideEffect.UNKNOWN
-        return not tool._traits.effect and (declared or os.path.exists(real(name)))
+        naming = [arg for arg in write.args.values() if _mentions(str(arg), name)]
+        if not naming:
+            return _mentions(str(write.value), name)
+        # A message that speaks of the file does not write it.
+        return any(" " not in str(arg) or str(arg) in self.prompt for arg in naming)
 
     def unwritten(self, settled: Collection[Status] = _SETTLED) -> list[str]:
         """Files that the prompt asks for, with no call that ended in a settled way."""
@@ -102,9 +109,7 @@ class Saves:
             paths = (
                 r.args.get("path") for r, t in self._calls(statuses) if t.name == "file_delete"
             )
-            return any(
-                _is_named(found, name) for path in paths for found in FILE.findall(str(path))
-            )
+            return any(_mentions(str(path), name) for path in paths)
 
         return [
             f"{FALSE_CLAIM} {name} was deleted, but it was not."

@@ -38,6 +38,11 @@ def takes_secret(root: Schema, name: str) -> bool:
     return any(map(_is_password, (*options, *items)))
 
 
+def _item_schema(schema: Schema, place: int) -> Any:
+    first = schema.get("prefixItems", ())
+    return first[place] if place < len(first) else schema.get("items")
+
+
 def _hidden(value: Any, schemas: list[Any], root: Schema, found: set[Secret]) -> Any:
     options = list(_alternatives(schemas, root))
     if not options or value is None or is_reference(value):
@@ -57,8 +62,10 @@ def _hidden(value: Any, schemas: list[Any], root: Schema, found: set[Secret]) ->
             for key, item in value.items()
         }
     if isinstance(value, list | tuple):
-        items = [part for o in options for part in (o.get("items"), *o.get("prefixItems", ()))]
-        return [_hidden(item, items, root, found) for item in value]
+        return [
+            _hidden(item, [_item_schema(option, place) for option in options], root, found)
+            for place, item in enumerate(value)
+        ]
     return value
 
 
@@ -76,6 +83,16 @@ def secrets_in(args: Mapping[str, Any], schema: Schema) -> set[Secret]:
     if _has_passwords(schema):
         _hidden(args, [schema], schema, found)
     return found
+
+
+def secrets_in_result(value: Any, schema: Schema) -> set[Secret]:
+    """`schema` is that of an object whose one field, `result`, is the value."""
+    if not _has_passwords(schema):
+        return set()
+    from pydantic_core import to_jsonable_python
+
+    data = to_jsonable_python(value, fallback=lambda unknown: None, bytes_mode="hex")
+    return secrets_in({"result": data}, schema)
 
 
 def restored(edited: Any, shown: Any, real: Any) -> Any:

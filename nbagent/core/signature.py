@@ -7,6 +7,7 @@ import re
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping
 from pathlib import Path
+from types import MappingProxyType
 from typing import Annotated, Any
 
 import pydantic
@@ -15,7 +16,7 @@ from pydantic.fields import FieldInfo
 from nbagent.core.annotations import evaluated, mentions_type, schema_of, with_frames_by_name
 from nbagent.core.context import ToolContext
 from nbagent.core.errors import NbagentError, ToolError
-from nbagent.core.params import Reach
+from nbagent.core.params import Reach, has_unguarded_default
 from nbagent.core.secret import Secret
 from nbagent.core.secret_arguments import secrets_in
 from nbagent.core.wording import listing, one_line, shorten, suggestion
@@ -44,11 +45,18 @@ def _is_secret(parameter: inspect.Parameter | None) -> bool:
     return bool(parameter and re.search(r"\bSecret\b", str(parameter.annotation)))
 
 
+def _may_hold_paths(default: object) -> bool:
+    if isinstance(default, FieldInfo):
+        return default.default_factory is not None or _may_hold_paths(default.default)
+    return isinstance(default, str | Path | list | tuple | set | dict)
+
+
 class Signature(ABC):
     # What the model sees.
     schema: dict[str, Any]
     context_parameter: str | None = None
     gives_secret = False
+    result_schema: Mapping[str, Any] = MappingProxyType({})
     is_method = False
 
     @property
@@ -96,11 +104,14 @@ class FunctionSignature(Signature):
         self._model = self._model_of(fields)
         self.schema = schema_of(self._model)
         try:
-            self.gives_secret = mentions_type(
-                evaluated(signature.return_annotation, function), Secret
-            )
+            returned = evaluated(signature.return_annotation, function)
         except (NameError, AttributeError, SyntaxError, TypeError):
             self.gives_secret = "Secret" in str(signature.return_annotation)
+            return
+        self.gives_secret = mentions_type(returned, Secret)
+        with contextlib.suppress(Exception):  # a result may be of any type
+            result = {"result": (with_frames_by_name(returned), ...)}
+            self.result_schema = schema_of(self._model_of(result))
 
     @staticmethod
     def _model_of(fields: dict[str, Any]) -> type[pydantic.BaseModel]:
@@ -117,20 +128,26 @@ class FunctionSignature(Signature):
         options: dict[str, Any] = {"alias": parameter.name}
         if doc:
             options["description"] = one_line(doc)
-        if isinstance(default, str | Path):
-            options["validate_default"] = True  # a default path is guarded like any other
+        if _may_hold_paths(default):
+            options["validate_default"] = True  # so that they are guarded like any others
         extras = [pydantic.Field(**options)]
         if isinstance(default, FieldInfo):
             extras, default = [default, *extras], pydantic.Field()
         try:
             definition = (Annotated[with_frames_by_name(parameter.annotation), *extras], default)
-            schema_of(self._model_of({"field": definition}))
+            model = self._model_of({"field": definition})
+            schema_of(model)
         except Exception as error:  # what pydantic raises depends on the type
             raise NbagentError(
                 f"Parameter {parameter.name} of {tool} has a type that a model cannot write "
                 f"({inspect.formatannotation(parameter.annotation)}). Use a JSON-like type or a "
                 "DataFrame, or fix it with functools.partial."
             ) from error
+        if has_unguarded_default(model.__pydantic_core_schema__):
+            raise NbagentError(
+                f"Parameter {parameter.name} of {tool} has a default path or URL inside it, which "
+                "Access could not check. Remove that default, or make it a parameter of its own."
+            )
         return definition
 
     def parse(self, args: Mapping[str, Any], reach: Reach) -> dict[str, Any]:
@@ -176,6 +193,7 @@ class BoundSignature(Signature):
             )
         self._inner, self._fixed = inner, dict(fixed)
         self.context_parameter, self.gives_secret = inner.context_parameter, inner.gives_secret
+        self.result_schema = inner.result_schema
         self._secrets = secrets_in(self._fixed, inner.schema)
         self.schema = inner.schema | {
             "properties": {key: part for key, part in properties.items() if key not in fixed},

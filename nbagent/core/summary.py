@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 import json
+from contextlib import nullcontext
 from typing import TYPE_CHECKING, Any
 
 from nbagent.core.calls import Status, ToolResult
-from nbagent.core.frames import as_frame, has_labels
+from nbagent.core.frames import as_frame, has_labels, whole_cells
 from nbagent.core.secret import Secret, masked
 from nbagent.core.wording import listing, plural, shorten
 
@@ -59,6 +60,11 @@ def _cut(text: str, ref: str | None) -> str:
 def plain_text(value: object) -> str:
     if value is None:
         return "Done."
+    with nullcontext() if isinstance(value, str | int | float) else whole_cells():
+        return _as_text(value)
+
+
+def _as_text(value: object) -> str:
     if isinstance(value, dict | list | tuple):
         try:
             return json.dumps(value, default=str, ensure_ascii=False)

@@ -23,6 +23,13 @@ def is_reference(value: object) -> bool:
     return isinstance(value, dict) and value.keys() == {"$ref"}
 
 
+def _equal(one: Any, other: Any) -> bool:
+    try:
+        return bool(one.equals(other) if is_frame(one) else one == other)
+    except (TypeError, ValueError):  # arrays compare item by item
+        return False
+
+
 class Workspace:
     def __init__(
         self, inputs: Mapping[str, Any], earlier: Mapping[str, Any], results: dict[str, Any]
@@ -78,6 +85,20 @@ class Workspace:
         """The values as they are now, whatever the notebook does to them later."""
         values = {n: frozen(v) if is_frame(v) else copy.copy(v) for n, v in self._values.items()}
         return Workspace({}, values, {})
+
+    def agrees_with(self, other: Workspace, text: str) -> bool:
+        """Whether all that the text could refer to has the same value in both."""
+        text = text.lower()
+
+        def may_be_meant(name: str, value: Any) -> bool:
+            labels = [name, *value.columns] if is_frame(value) else [name]
+            return any(str(label).lower() in text for label in labels)
+
+        return all(
+            name in other._values and _equal(value, other._values[name])
+            for name, value in self._values.items()
+            if may_be_meant(name, value)
+        )
 
     def missing(self, kind: str, name: str, known: Mapping[str, Any]) -> ToolError:
         if name in self._dropped:

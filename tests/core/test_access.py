@@ -4,6 +4,7 @@ import os
 from dataclasses import replace
 from pathlib import Path
 
+import pydantic
 import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
@@ -24,7 +25,7 @@ def deletes(path: DeletePath):
     return path
 
 
-def reach(function, path, *accesses, protected=(), **options):
+def reach(function, path, *accesses, **options):
     """Gives the result, having checked that nobody was asked about a call that is denied."""
     asked = []
     agent = Agent(
@@ -32,7 +33,7 @@ def reach(function, path, *accesses, protected=(), **options):
         approve=lambda call: not asked.append(call),
         **options,
     )
-    agent._rules = replace(agent._rules, accesses=accesses, protected=protected)
+    agent._rules = replace(agent._rules, accesses=accesses)
     result = agent.call(function.__name__, {"path": str(path)})
     assert bool(asked) == (result.status == "ok")
     return result
@@ -179,7 +180,9 @@ def test_nbagents_own_files_cannot_be_changed(function, path):
     os.link(".nbagent/runs/a.json", "hard_record")
     os.link("other", "hard_other")
     access = Access(write=[".", ".nbagent"], delete=True)
-    options = {"audit": "log/audit.jsonl", "protected": (Path("team.toml"),)}
+    options = {"audit": "log/audit.jsonl"}
+    Path("team.toml").write_text("version = 1")
+    Agent.from_toml("team.toml")
     assert "nbagent's own" in reach(function, path, access, **options).error
     assert reach(function, "hard_other", access, **options).status == "ok"
 
@@ -224,3 +227,35 @@ def test_a_path_is_allowed_only_if_the_system_leads_it_to_an_allowed_file(maze, 
     if result.status == "ok":
         assert Path.cwd() in result.value.parents
         assert not any(map(os.path.islink, [result.value, *result.value.parents]))
+
+
+@pytest.mark.parametrize(
+    ("hint", "default"),
+    [
+        (WritePath, pydantic.Field("../a.txt")),
+        (WritePath, pydantic.Field(default_factory=lambda: "../a.txt")),
+        (list[WritePath], ["../a.txt"]),
+    ],
+)
+def test_a_default_path_is_guarded(hint, default):
+    def save(to: hint = default): ...
+
+    assert Agent(tools=[save]).call("save").status == "denied"
+
+
+def test_a_default_path_that_cannot_be_guarded_is_refused():
+    class Options(pydantic.BaseModel):
+        to: WritePath = Path("../a.txt")
+
+    def save(options: Options): ...
+
+    with pytest.raises(NbagentError, match="options of save has a default path"):
+        tool(save)
+
+
+@pytest.mark.parametrize("name", ["audit.jsonl", "team.toml"])
+def test_one_agent_cannot_change_anothers_files(name):
+    Path("team.toml").write_text('audit = "audit.jsonl"')
+    Agent.from_toml("team.toml")
+    other = Agent(tools=["file_write"], approve=lambda call: True)
+    assert "nbagent's own" in other.call("file_write", {"path": name, "content": ""}).error

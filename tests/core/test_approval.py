@@ -173,3 +173,15 @@ def test_a_pending_call_meets_access_and_hooks_again(tmp_path):
     Path("moved").symlink_to(tmp_path)
     assert [waiting.run().status for waiting in agent.pending] == ["denied", "cancelled"]
     assert not (tmp_path / "a").exists()
+
+
+@pytest.mark.parametrize("args", [{"table": "t"}, {"column": "n"}])
+def test_calls_that_read_alike_on_other_rows_are_all_queued(args):
+    @tool(approval="defer")
+    def total(table: pd.DataFrame | None = None, column: pd.Series | None = None):
+        return (table["n"] if column is None else column).sum()
+
+    agent = Agent(tools=[total])
+    for n in (1, 2, 3, 2):
+        agent.call("total", args, {"t": pd.DataFrame({"n": [n]})})
+    assert [waiting.run().value for waiting in agent.pending] == [1, 3, 2]

@@ -210,3 +210,8 @@ def test_no_tool_can_write_the_audit_file():
 def test_audit_must_be_a_path(path):
     with pytest.raises(NbagentError, match="audit must be the path"):
         Agent(audit=path)
+
+
+def test_a_table_in_place_of_the_arguments_is_invalid_and_recorded(sales):
+    assert Agent(audit="a.jsonl").call("sql", sales).status == "invalid"
+    assert json.loads(Path("a.jsonl").read_text())["status"] == "invalid"

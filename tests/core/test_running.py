@@ -209,3 +209,20 @@ def test_a_tool_that_calls_itself_is_stopped():
         return inner.error or inner.value
 
     assert "only 8 deep" in Agent(tools=[again]).call("again").value
+
+
+def test_a_coroutine_that_blocks_is_reported_and_holds_up_no_other():
+    release = threading.Event()
+
+    @tool(timeout=0.1)
+    async def blocks():
+        release.wait(60)
+
+    @tool(timeout=20)
+    async def one():
+        return 1
+
+    agent = Agent(tools=[blocks, one])
+    assert "may still take effect" in agent.call("blocks").error
+    assert agent.call("one").value == 1
+    release.set()

@@ -202,3 +202,38 @@ def test_a_secret_is_masked_in_each_usual_spelling(start, end):
     error = Agent(tools=[fail]).call("fail", {"token": f"{start}{MIDDLE}{end}"}).error
     assert error.startswith("ValueError")
     assert MIDDLE not in error
+
+
+@dataclasses.dataclass
+class Issued:
+    user: str
+    token: Secret
+
+
+@pytest.mark.parametrize(
+    ("hint", "wrap"),
+    [
+        (dict[str, Secret], lambda key: {"ana": key}),
+        (tuple[str, Secret], lambda key: ("ana", key)),
+        (list[Issued], lambda key: [Issued("ana", key)]),
+    ],
+)
+def test_a_result_is_masked_where_its_type_says_secret(hint, wrap, key):
+    def fetch() -> hint:
+        return wrap(key)
+
+    run_unseen([ToolCall("fetch")], [fetch])
+    model = RecordingModel([ToolCall("fetch"), "Done."])
+    assert Agent(model, tools=[fetch]).run("go").value == wrap(key)
+    assert "ana" in model.seen[1]
+
+
+def test_pandas_does_not_cut_a_secret_out_of_its_mask(key):
+    fetch = tool(lambda: {"settings": pd.Series([Secret(key)], dtype=object)}, name="fetch")
+    assert run_unseen([ToolCall("fetch")], [fetch]).calls[0].status == "ok"
+
+
+def test_a_secret_in_a_description_is_masked(key):
+    secret, model = Secret(key), RecordingModel(["Done."])
+    Agent(model, tools=[tool(lambda: 1, name="one", description=f"Uses {secret}")]).run("go")
+    assert model.requests[0].tools[0].description == "Uses ***"

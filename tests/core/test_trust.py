@@ -1,10 +1,13 @@
+import time
+from pathlib import Path
+
 import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from support import BY_SHOP, RecordingModel, calculate, play, sql, write
 
-from nbagent import Agent, ToolCall
+from nbagent import Agent, ToolCall, tool
 from nbagent.core.grounding import unsupported_numbers
 
 
@@ -256,3 +259,34 @@ def test_a_forgotten_save_is_recalled_to_the_model_and_reported(sales, warnings_
     assert [request.owed for request in model.requests] == [None, "write_table"]
     assert result.warnings == ["The prompt asks for a.csv, which was not written."]
     assert not warnings_for("Here it is.", "put the rows from a.csv first; don't save to b.csv")
+
+
+@pytest.mark.parametrize("effect", ["network_write", "local_write", "unknown"])
+@pytest.mark.parametrize("text", ["done", "I saved a.csv"])
+def test_another_tool_of_the_users_is_not_the_save(warnings_for, effect, text):
+    Path("a.csv").write_text("from yesterday")
+    time.sleep(0.05)
+    notify = tool(lambda text: f"Sent: {text}", name="notify", side_effect=effect)
+    options = {"tools": ["sql", notify], "approve": lambda call: True}
+    calls = [ToolCall("notify", {"text": text})]
+    warnings = warnings_for("Saved to a.csv.", "save it as a.csv and tell us", calls, **options)
+    assert any("a.csv" in warning and "not written" in warning for warning in warnings)
+
+
+@pytest.mark.parametrize(
+    ("function", "args"),
+    [
+        (lambda: Path("a.csv").touch(), {}),
+        (lambda key: None, {"key": "a.csv"}),
+        (lambda: "Uploaded to bucket/a.csv", {}),
+    ],
+)
+def test_a_users_tool_can_be_the_save(warnings_for, function, args):
+    options = {"tools": ["sql", tool(function, name="keep")]}
+    calls = [ToolCall("keep", args)]
+    assert warnings_for("Saved to a.csv.", "save it as a.csv", calls, **options) == []
+
+
+@pytest.mark.parametrize("name", ["a.log", "a.sql", "a.docx"])
+def test_other_kinds_of_file_are_owed_too(warnings_for, name):
+    assert name in warnings_for("Here it is.", f"save it to {name}")[0]
