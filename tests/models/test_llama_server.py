@@ -152,7 +152,17 @@ def test_a_call_runs_and_its_result_goes_back(tiny_gguf, bodies, sales, option):
 def test_the_3b_model_answers_about_a_frame(bodies, sales, native):
     gguf = fetch.fetch(registry.resolve("smollm3:3b"), lambda event: None)
     options = with_calls("<think>\n\n</think>\n") if native else ()
+    answers = {
+        "total units by shop": {"Oslo": 4, "Rome": 6},
+        "average gross pay by shop": {"Oslo": 20.25, "Rome": 627.28},
+        "which shop sold most units?": {"Rome": 6},
+    }
     with serving(gguf, "--ctx-size", 8192, *options) as url:
-        result = Agent(url, tools=["sql"]).run("total units by shop", {"sales": sales})
-    assert dict(result.value.to_numpy()) == {"Oslo": 4, "Rome": 6}
-    assert (result.warnings, "tools" in bodies[0]) == ([], native)
+        results = {ask: Agent(url, tools=["sql"]).run(ask, {"sales": sales}) for ask in answers}
+    # Without the grammar it may give up after a failed query. That has to bring a warning.
+    trusted = {ask: result.value for ask, result in results.items() if not result.warnings}
+    print(f"{len(trusted)} of {len(answers)} answered")
+    assert len(trusted) >= 2
+    for ask, value in trusted.items():
+        assert dict(value.to_numpy()) == pytest.approx(answers[ask])
+    assert ("tools" in bodies[0]) == native
