@@ -55,10 +55,13 @@ def shielded(frame: pd.DataFrame) -> pd.DataFrame:
     pandas: Any = sys.modules["pandas"]
     view: Any = frozen(frame)
     for position, dtype in enumerate(frame.dtypes):
+        extension = pandas.api.types.is_extension_array_dtype(dtype)
+        if not extension and dtype != "object":
+            continue
         cells = frame.iloc[:, position]
-        if pandas.api.types.is_extension_array_dtype(dtype):
+        if extension:
             view.isetitem(position, cells.array.copy())  # its .values is writable
-        elif dtype == "object" and any(kind.__hash__ is None for kind in set(map(type, cells))):
+        elif any(kind.__hash__ is None for kind in set(map(type, cells))):
             view.isetitem(position, cells.map(copy.deepcopy))  # pandas never copies inside cells
     protected: pd.DataFrame = view
     return protected
