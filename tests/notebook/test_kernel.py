@@ -126,7 +126,8 @@ def test_an_interrupt_ends_a_query(kernel):
 def test_where_buttons_cannot_answer_the_question_is_typed(kernel, breakage):
     kernel.client.execute(f"{breakage}\n{SAVE}")
     question = kernel.client.get_stdin_msg(timeout=60)["content"]["prompt"]
-    assert question == "This will create a.csv, 2 rows. Approve? [y/n] "
+    assert "Risk: high · Side effect: local write" in question
+    assert question.endswith("This will create a.csv, 2 rows. Approve? [y/n] ")
     kernel.client.input("y")
     assert kernel.status() == "ok"
     assert Path("a.csv").exists()
