@@ -211,11 +211,11 @@ class Agent:
     def _pipeline(self, workspace: Workspace) -> Iterator[Pipeline]:
         cancel = threading.Event()
         self._running.append(cancel)
-        records = Path(DEFAULT_RECORDS).absolute()
         try:
             yield Pipeline(
                 self._tools,
-                replace(self._rules, protected=(records,)),
+                self._rules,
+                Path(DEFAULT_RECORDS).absolute(),
                 workspace,
                 self._emit,
                 cancel,

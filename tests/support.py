@@ -7,6 +7,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from nbagent import Agent, ToolCall
+from nbagent.events import TextDelta
 from nbagent.testing import ScriptedModel
 
 ROOT = Path(__file__).parent.parent
@@ -42,6 +43,18 @@ class RecordingModel(ScriptedModel):
 
 def play(script, frames=None, prompt="go", params=None, **options):
     return Agent(ScriptedModel(script), **options).run(prompt, frames, params)
+
+
+def check_a_streamed_answer(model):
+    """Gives the agent and its first result, for a follow-up."""
+    seen = []
+    agent = Agent(model, tools=[], max_tokens=30, on_event=seen.append)
+    result = agent.run("What is the capital of France?")
+    pieces = [event.text for event in seen if isinstance(event, TextDelta)]
+    assert "Paris" in result.text
+    assert len(pieces) > 1
+    assert "".join(pieces).strip() == result.text
+    return agent, result
 
 
 def query(text, **frames):

@@ -14,6 +14,7 @@ from typing import Any
 
 from nbagent.core.bounds import OWN_FILES
 from nbagent.core.errors import NbagentError
+from nbagent.core.path_rules import real
 
 _files: dict[Path, "AuditFile"] = {}
 
@@ -22,7 +23,7 @@ def audit_file(name: object) -> "AuditFile":
     """One for each path in the process, so that lines which are still owed outlive their agent."""
     if not isinstance(name, str | os.PathLike) or not os.fspath(name) or "\0" in os.fspath(name):
         raise NbagentError(f"audit must be the path of a file, not {name!r}.")
-    path = Path(os.path.realpath(os.path.expanduser(name)))
+    path = real(name)
     OWN_FILES.add(path)
     return _files.setdefault(path, AuditFile(path))
 

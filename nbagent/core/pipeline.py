@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from pathlib import Path
 from typing import Any
 
 from nbagent.core.admission import Admission, Attempt, RefusedError, to_be_seen
@@ -35,6 +36,8 @@ class Pipeline:
 
     tools: Mapping[str, Tool]
     rules: Rules
+    # The folder of recorded runs, which no tool can change.
+    records: Path
     workspace: Workspace
     emit: Listener
     cancel: threading.Event
@@ -51,7 +54,7 @@ class Pipeline:
 
     @cached_property
     def bounds(self) -> Bounds:
-        return Bounds(self.rules.accesses, self.rules.protected)
+        return Bounds(self.rules.accesses, [self.records])
 
     @property
     def offered(self) -> list[Tool]:

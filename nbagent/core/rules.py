@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from pathlib import Path
 from typing import TYPE_CHECKING, TypeVar
 
 from nbagent.core.errors import NbagentError
@@ -34,8 +33,6 @@ class Rules:
     policies: tuple[Policy, ...] = ()
     accesses: tuple[Access, ...] = ()
     audits: tuple[AuditFile, ...] = ()
-    # No tool can change these, nor those of bounds.OWN_FILES.
-    protected: tuple[Path, ...] = ()
     approve: Approver | None = None
     # Names what has approved the call in advance, if anything has.
     granted: Callable[[ToolCall], str | None] = lambda call: None

@@ -7,7 +7,7 @@ from contextlib import contextmanager, suppress
 
 import httpx2
 import pytest
-from support import wait_for
+from support import check_a_streamed_answer, wait_for
 
 from nbagent import Agent, NbagentError, events
 from nbagent.core.resources import usable_cores
@@ -92,13 +92,7 @@ def bodies(monkeypatch):
 
 
 def test_text_is_streamed_and_counted(url):
-    seen = []
-    agent = Agent(url, tools=[], max_tokens=30, on_event=seen.append)
-    first = agent.run("What is the capital of France?")
-    pieces = [event.text for event in seen if isinstance(event, events.TextDelta)]
-    assert "Paris" in first.text
-    assert len(pieces) > 1
-    assert "".join(pieces).strip() == first.text
+    agent, first = check_a_streamed_answer(url)
     assert agent.run("And of Italy?").usage.cached_tokens >= first.usage.prompt_tokens > 0
     story = Agent(url, tools=[], max_tokens=5).run(STORY)
     assert (story.stop_reason, story.usage.generated_tokens) == ("max_tokens", 5)

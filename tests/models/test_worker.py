@@ -10,7 +10,7 @@ from pathlib import Path
 
 import psutil
 import pytest
-from support import interrupt, wait_for
+from support import check_a_streamed_answer, interrupt, wait_for
 
 from nbagent import Agent, NbagentError, events
 from nbagent.core.errors import Cancelled
@@ -47,13 +47,7 @@ def on_first(kind, action):
 
 
 def test_the_converted_model_knows_things_and_streams_them(model):
-    seen = []
-    agent = Agent(model, tools=[], max_tokens=30, on_event=seen.append)
-    result = agent.run("What is the capital of France?")
-    pieces = [event.text for event in seen if isinstance(event, events.TextDelta)]
-    assert "Paris" in result.text
-    assert len(pieces) > 1
-    assert "".join(pieces).strip() == result.text
+    check_a_streamed_answer(model)
 
 
 def test_max_tokens_ends_a_reply(model):
