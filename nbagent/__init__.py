@@ -19,6 +19,7 @@ if TYPE_CHECKING:
     from nbagent.core.risk import Risk, SideEffect
     from nbagent.core.secret import Secret
     from nbagent.core.tool import Tool, tool
+    from nbagent.direct import call_tool
     from nbagent.tools.catalog import catalog
     from nbagent.tools.mcp import MCPServer
 
@@ -42,6 +43,7 @@ __all__ = [
     "ToolResult",
     "Url",
     "WritePath",
+    "call_tool",
     "catalog",
     "events",
     "testing",
@@ -61,6 +63,7 @@ _HOMES = {
     "core.risk": ["Risk", "SideEffect"],
     "core.secret": ["Secret"],
     "core.tool": ["Tool", "tool"],
+    "direct": ["call_tool"],
     "tools.catalog": ["catalog"],
     "tools.mcp": ["MCPServer"],
 }

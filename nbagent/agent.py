@@ -6,6 +6,7 @@ import warnings
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Any, Self
 
@@ -13,7 +14,7 @@ from nbagent.core.access import Access
 from nbagent.core.audit import audit_file
 from nbagent.core.bounds import OWN_FILES
 from nbagent.core.calls import Status, ToolResult, call_of
-from nbagent.core.conversation import Conversation, Entry, results_of
+from nbagent.core.conversation import DEFAULT_RECORDS, Conversation, Entry, results_of
 from nbagent.core.errors import NbagentError
 from nbagent.core.events import Event, RunFinished, RunStarted
 from nbagent.core.frames import as_frame
@@ -24,20 +25,22 @@ from nbagent.core.model import Model, Request, ToolSpec, Turn
 from nbagent.core.pending import OpenPipeline, PendingCall, enqueue
 from nbagent.core.pipeline import Pipeline
 from nbagent.core.policy import Policy
-from nbagent.core.results import RunResult
+from nbagent.core.replay import Replay
+from nbagent.core.results import RunResult, StopReason
 from nbagent.core.rules import AfterHook, Approver, BeforeHook, Rules, only_if
+from nbagent.core.script import Script
 from nbagent.core.secret import masked
 from nbagent.core.task import Task
 from nbagent.core.tool import Tool
 from nbagent.core.verdict import conclude
 from nbagent.core.wording import one_line
 from nbagent.core.workspace import Workspace
+from nbagent.export import code_for, tool_source
 from nbagent.models.local import local_model
 from nbagent.tables.inputs import describe_inputs, input_facts
 from nbagent.tools.catalog import DEFAULT_PROFILE, ToolChoice, select
 from nbagent.tools.lessons import lessons_for
 
-DEFAULT_RECORDS = ".nbagent"
 _EARLIER_PROMPTS_SEARCHED = 3
 
 
@@ -87,6 +90,9 @@ class Agent:
         self._max_tokens = max_tokens
         self._conversation = Conversation()
         self._last_task = Task("", {}, {})
+        self._last_entry: Entry | None = None
+        # How the notebook's own code names each tool.
+        self._tool_sources: dict[str, str] = {}
         self._running: list[threading.Event] = []
 
     @classmethod
@@ -154,7 +160,7 @@ class Agent:
     def reset(self) -> None:
         """Forget the conversation, with its frames and results."""
         self._conversation.entries.clear()
-        self._last_task = Task("", {}, {})
+        self._last_task, self._last_entry = Task("", {}, {}), None
 
     def cancel(self) -> None:
         """Stop the current run, from another thread."""
@@ -166,11 +172,12 @@ class Agent:
             raise NbagentError("The prompt is empty. Say what you want in plain words.")
         if both := task.frames.keys() & task.params.keys():
             raise NbagentError(f"{min(both)} names both a frame and a parameter. Rename one.")
-        only_frames = task.frames if task.only_these_frames else None
-        earlier = [] if task.anew else self._conversation.before(task.key, only_frames)
+        earlier = self._conversation.seen_by(task)
         turn = Turn(masked(task.prompt), _described(task, earlier))
         seen = frozenset(task.frames).union(*(entry.frames_seen for entry in earlier))
-        entry = Entry(turn, seen, task.key, task.anew)
+        script = Script(turn.prompt, task.output)
+        entry = Entry(turn, seen, script, task.key, task.anew, described=not task.playback)
+        self._last_entry = entry
         facts = [self._instructions or "", *input_facts(task.frames, task.params)]
         workspace = Workspace({**task.params, **task.frames}, results_of(earlier), entry.results)
 
@@ -178,12 +185,19 @@ class Agent:
             pipeline.rules = replace(pipeline.rules, dry_run=task.dry_run, strict=task.strict)
             request = self._request((*(e.turn for e in earlier), turn), task, pipeline.offered)
             self._emit(RunStarted(turn.prompt))
-            loop = Loop(self._model, pipeline, request, self._max_steps)
+            parts = self._model, pipeline, request, self._max_steps
+            loop = Replay(*parts, playback=task.playback) if task.playback else Loop(*parts)
+
+            def finished(loop: Loop, stop_reason: StopReason) -> RunResult:
+                script.take(loop, [entry.script for entry in earlier], self._tool_source)
+                return replace(conclude(loop, stop_reason, facts), _code=partial(code_for, script))
+
             try:
-                result = conclude(loop, loop.run(), facts)
+                stop_reason = loop.run()
             except KeyboardInterrupt:
-                self._emit(RunFinished(conclude(replace(loop, text=""), "cancelled", facts)))
+                self._emit(RunFinished(finished(replace(loop, text=""), "cancelled")))
                 raise
+            result = finished(loop, stop_reason)
         failed = task.strict and result.warnings and not pipeline.cancel.is_set()
         if result.stop_reason != "cancelled" and not failed:
             self._conversation.record(entry)
@@ -191,6 +205,9 @@ class Agent:
         if failed:
             raise NbagentError(f"Strict mode stopped at a warning: {one_line(result.warnings[0])}")
         return result
+
+    def _tool_source(self, name: str) -> str | None:
+        return tool_source(self._tools[name], self._tool_sources.get(name))
 
     def _request(self, turns: tuple[Turn, ...], task: Task, offered: list[Tool]) -> Request:
         return Request(
@@ -235,9 +252,16 @@ class Agent:
 
 
 def _described(task: Task, earlier: list[Entry]) -> dict[str, str]:
+    if task.playback:  # no model reads this, and describing takes time
+        return {name: " ".join(map(str, frame.columns)) for name, frame in task.frames.items()}
     topics = [task.prompt, *(e.turn.prompt for e in earlier[::-1][:_EARLIER_PROMPTS_SEARCHED])]
     inputs = describe_inputs(task.frames, task.params, topics)
-    return {name: masked(text) for name, text in inputs.items()}
+    described = {name: masked(text) for name, text in inputs.items()}
+    for entry in earlier:
+        if not entry.described:
+            entry.turn.inputs = {n: text for n, text in described.items() if n in entry.frames_seen}
+            entry.described = True
+    return described
 
 
 def as_model(model: object) -> Model:

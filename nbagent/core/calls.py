@@ -76,6 +76,10 @@ class ToolResult:
     # How many tools lie between the model and this call.
     _depth: int = 0
     _ran: bool = False
+    # The frames, parameters and results that it read.
+    _reads: frozenset[str] = frozenset()
+    # Plain Python that does the same, from a tool that has some.
+    _recipe: str | None = None
     _ended: float = field(default_factory=time.time)
 
     def __post_init__(self) -> None:

@@ -35,6 +35,7 @@ class ToolContext:
     # The warnings so far of the tools that are waiting for this one.
     _callers_warnings: tuple[str, ...] = ()
     _notes: list[str] = field(default_factory=list)
+    _recipe: str | None = None
     # Calls that a coroutine wants made on the thread that waits for it, where buttons work.
     _errands: "queue.SimpleQueue[Errand] | None" = None
     # Above zero while nbagent's own code runs for the tool, which no alarm may cut short.
@@ -78,8 +79,9 @@ class ToolContext:
         def perform() -> Any:
             self.check()
             with self._visiting():
-                call = call_of(name, args)
-                result = self._pipeline.call(call, self, self._workspace.with_frames(frames or {}))
+                workspace = self._workspace.with_frames(frames or {})
+                result = self._pipeline.call(call_of(name, args), self, workspace)
+                self._workspace.reads |= workspace.reads - set(frames or ())
             self.check()
             return result
 

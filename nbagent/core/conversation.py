@@ -6,8 +6,11 @@ from typing import Any
 
 from nbagent.core.frames import estimated_bytes
 from nbagent.core.model import Turn
+from nbagent.core.script import Script
 from nbagent.core.secret import Secret
+from nbagent.core.task import Task
 
+DEFAULT_RECORDS = ".nbagent"
 RESULT_BUDGET_BYTES = 1_000_000_000
 
 
@@ -16,11 +19,16 @@ class Entry:
     turn: Turn
     # Every frame that the model had heard of when it wrote this turn.
     frames_seen: frozenset[str]
+    script: Script
     # A later entry with the same key takes this one's place.
     key: Hashable | None = None
     # Starts a new conversation. Those before it are kept, for when their cells run again.
     anew: bool = False
     results: dict[str, Any] = field(default_factory=dict)
+    # False for a replayed turn, until a model has to meet its frames.
+    described: bool = True
+    # Its identity among the recorded runs, which only the notebook reads.
+    place: Any = None
 
 
 class Conversation:
@@ -40,6 +48,10 @@ class Conversation:
         if only_frames is None:
             return earlier
         return [entry for entry in earlier if entry.frames_seen <= set(only_frames)]
+
+    def seen_by(self, task: Task) -> list[Entry]:
+        only_frames = task.frames if task.only_these_frames else None
+        return [] if task.anew else self.before(task.key, only_frames)
 
     def keys_after(self, key: Hashable) -> list[Hashable]:
         return [entry.key for entry in self.entries[self._position(key) + 1 :]]

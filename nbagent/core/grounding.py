@@ -43,10 +43,13 @@ def _decimal(match: re.Match[str]) -> Decimal:
     return number.scaleb(_SCALES[match["scale"].lower()]) if match["scale"] else number
 
 
-def _numbers_in(text: str) -> Iterable[Decimal]:
+def stated_numbers(text: str) -> list[Decimal]:
+    return [-_decimal(m) if m["minus"] else _decimal(m) for m in _NUMBER.finditer(text)]
+
+
+def numbers_in(text: str) -> Iterable[Decimal]:
     """Every reading: in CSV, `1,234` is one number or two."""
-    for match in _NUMBER.finditer(text):
-        yield -_decimal(match) if match["minus"] else _decimal(match)
+    yield from stated_numbers(text)
     yield from map(Decimal, _ANY_DIGITS.findall(text))
     yield from (Decimal(_WORD_NUMBERS.index(word.lower())) for word in _SPELLED.findall(text))
 
@@ -74,7 +77,7 @@ def unsupported_numbers(answer: str, texts: Iterable[str], values: Iterable[Any]
     stated = list(_NUMBER.finditer(text))
     if not stated:
         return []
-    given = {number for source in texts for number in _numbers_in(source)}
+    given = {number for source in texts for number in numbers_in(source)}
     given.update(number for value in values for number in _cell_numbers(value))
     signed, sizes = sorted(given), sorted(map(abs, given))
     unsupported = []

@@ -9,7 +9,7 @@ from nbagent.core.errors import Cancelled
 from nbagent.core.events import StepStarted
 from nbagent.core.frames import is_frame
 from nbagent.core.intent import slip
-from nbagent.core.model import Model, Request, Step
+from nbagent.core.model import DECLINE, Model, Request, Step
 from nbagent.core.pipeline import Pipeline
 from nbagent.core.results import StopReason, Usage
 from nbagent.core.save_wording import is_plain_save
@@ -18,6 +18,7 @@ from nbagent.core.secret import masked
 from nbagent.core.summary import summarize
 
 _MOST_FAILED_STEPS_IN_A_ROW = 3
+_DECLINES = re.compile(rf"\W*(?:{DECLINE}|I (?:cannot|can['’]t) answer)", re.IGNORECASE)
 _SAVING_IN_SQL = re.compile(
     r"\s*(?!SELECT|WITH|FROM|PIVOT|UNPIVOT)\S|.*\bINTO\b", re.IGNORECASE | re.DOTALL
 )
@@ -39,6 +40,39 @@ class Loop:
             return self._steps()
         except Cancelled:
             return "cancelled"
+
+    @property
+    def prose(self) -> str:
+        """The model's own words, which have to be checked."""
+        return self.text
+
+    @property
+    def gave_up(self) -> bool:
+        """Whether the run has no value, whatever it computed."""
+        calls = self.pipeline.results
+        # After a refusal, "cannot answer" is about the refused call and not about the data.
+        refused = calls and (was_refused(calls[-1]) or was_only_shown(calls[-1]))
+        return bool(_DECLINES.match(self.text)) and not refused
+
+    @property
+    def answer(self) -> ToolResult | None:
+        """The call that gave the run's value."""
+        calls, tools = self.pipeline.direct_results, self.pipeline.tools
+        computed = [call for call in calls if call.ref]
+        # A look is the value only when it is all that was asked for.
+        answers = [call for call in computed if not tools[call.name]._traits.look]
+        if not answers and all(call.status is Status.OK for call in calls):
+            answers = computed
+        return answers[-1] if answers and not self.gave_up else None
+
+    @property
+    def overrules_prompt(self) -> bool:
+        """Whether a person wrote the calls, so that they are not held against the prompt."""
+        return False
+
+    def slip(self) -> str | None:
+        results = self.pipeline.direct_results
+        return None if self.overrules_prompt else slip(self.request.turns, results)
 
     def _steps(self) -> StopReason:
         pipeline, request, turn = self.pipeline, self.request, self.request.turns[-1]
@@ -63,8 +97,7 @@ class Loop:
             # From the results: with secrets masked, and with an approver's edits.
             calls = tuple(ToolCall(result.name, result.args) for result in results)
             turn.steps.append(Step(masked(reply.text), calls, (*outputs, last + reminder)))
-            if pipeline.cancel.is_set() or (pipeline.rules.strict and self._has_warned()):
-                raise Cancelled
+            self._stop_if_due()
             failures = failures + 1 if all(r.status is not Status.OK for r in results) else 0
             # A model that is stuck will stay so, unless it is made to answer.
             stuck = repeats or pipeline.given_up or failures >= _MOST_FAILED_STEPS_IN_A_ROW
@@ -85,14 +118,17 @@ class Loop:
             tool = pipeline.tools.get(call.name)
             guarded = pipeline.rules.strict and tool and not tool.read_only
             # These would be warnings at the end, too late to stop a write.
-            if guarded and (doubt := failure or slip(self.request.turns, pipeline.direct_results)):
+            if guarded and (doubt := failure or self.slip()):
                 yield pipeline.refuse(call, Status.CANCELLED, f"{STRICT} {doubt}")
                 continue
             yield (result := pipeline.call(call))
             failure = failure or (None if was_only_shown(result) else result.error)
 
-    def _has_warned(self) -> bool:
-        return any(r.warnings or was_refused(r) for r in self.pipeline.results)
+    def _stop_if_due(self) -> None:
+        pipeline = self.pipeline
+        warned = any(result.warnings or was_refused(result) for result in pipeline.results)
+        if pipeline.cancel.is_set() or (pipeline.rules.strict and warned):
+            raise Cancelled
 
     @property
     def _can_save(self) -> bool:
@@ -107,7 +143,7 @@ class Loop:
             name for name in saves.unwritten() if self._can_save and name.lower().endswith(".csv")
         ]
         if is_frame(last.value):
-            if not retried and (found := slip(request.turns, results)):
+            if not retried and (found := self.slip()):
                 return "sql", f"\n{found} Write a corrected query."
             if files:
                 return "write_table", f"\n{files[0]} is not saved yet."

@@ -90,6 +90,8 @@ class Pipeline:
             if caller:
                 context._depth, context._deadline = caller._depth + 1, caller._deadline
                 context._callers_warnings = (*caller._callers_warnings, *caller._warnings)
+            else:
+                context._workspace.reads.clear()
             attempt = Admission(self).open(request, context)
             original = None
             try:
@@ -202,6 +204,8 @@ class Pipeline:
             ref=self.workspace.store(result.value) if kept else None,
             _depth=attempt.context._depth,
             _ran=attempt.started is not None,
+            _reads=frozenset(attempt.context._workspace.reads),
+            _recipe=attempt.context._recipe,
         )
         for audit in self.rules.audits:
             try:

@@ -1,5 +1,6 @@
 """What a run gives back."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any, Literal
 
@@ -37,6 +38,11 @@ class RunResult:
     calls: list[ToolResult]
     frames: dict[str, Any]
     usage: Usage
+    _code: Callable[[], str] = str
+
+    def to_code(self) -> str:
+        """Python that reads the same inputs, and binds the value to `result` or the `-o` name."""
+        return self._code()
 
     def __repr__(self) -> str:
         shown = ("text", "value", "stop_reason", "warnings")

@@ -1,22 +1,17 @@
 """Turning a finished loop into a result: its value, and every reason to doubt it."""
 
-import re
-from collections.abc import Mapping, Sequence
-from typing import Any
+from collections.abc import Sequence
 
 from nbagent.core import grounding
-from nbagent.core.calls import Status, ToolResult, was_only_shown, was_refused
+from nbagent.core.calls import Status, was_refused
 from nbagent.core.frames import is_frame
-from nbagent.core.intent import slip
 from nbagent.core.loop import Loop
-from nbagent.core.model import DECLINE, Turn
+from nbagent.core.model import Turn
 from nbagent.core.results import RunResult, StopReason
 from nbagent.core.saving import Saves
-from nbagent.core.tool import Tool
 from nbagent.core.wording import listing, one_line, plural, shorten
 from nbagent.core.workspace import RESULT_NAME
 
-_DECLINES = re.compile(rf"\W*(?:{DECLINE}|I (?:cannot|can['’]t) answer)", re.IGNORECASE)
 _ENDINGS = {
     Status.DENIED: "was denied",
     Status.PENDING: "has not run",
@@ -26,41 +21,30 @@ _ENDINGS = {
 
 def conclude(loop: Loop, stop_reason: StopReason, facts: Sequence[str]) -> RunResult:
     """`facts` are true statements beyond the conversation, such as the sizes of the frames."""
-    calls, direct, tools = loop.pipeline.results, loop.pipeline.direct_results, loop.pipeline.tools
-    # After a refusal, "cannot answer" is about the refused call and not about the data.
-    declined = _DECLINES.match(loop.text) and not (
-        calls and (was_refused(calls[-1]) or was_only_shown(calls[-1]))
-    )
+    calls, tools, answer = loop.pipeline.results, loop.pipeline.tools, loop.answer
+    declined = loop.gave_up and bool(loop.prose)
     turns = loop.request.turns
     saves = Saves(turns[-1].prompt, calls, tools)
+    unwritten = [] if loop.overrules_prompt else saves.unwritten()
     receipts = "\n".join(text for text in _outputs(turns[:-1]) if text.startswith("Wrote "))
     warnings = [
         *(warning for call in calls for warning in call.warnings),
-        *_unfinished_calls(loop, bool(declined)),
-        *filter(None, [None if declined else slip(turns, direct)]),
+        *_unfinished_calls(loop, declined),
+        *filter(None, [None if declined else loop.slip()]),
         *_early_stop(loop, stop_reason),
-        *saves.false_claims(loop.text, receipts),
-        *(f"The prompt asks for {name}, which was not written." for name in saves.unwritten()),
-        *_ungrounded(loop, facts),
+        *saves.false_claims(loop.prose, receipts),
+        *(f"The prompt asks for {name}, which was not written." for name in unwritten),
+        *(_ungrounded(loop, facts) if loop.prose else ()),
     ]
     return RunResult(
         text=loop.text,
-        value=None if declined else _value(direct, tools),
+        value=answer and answer.value,
         stop_reason=stop_reason,
         warnings=list(dict.fromkeys(warnings)),
         calls=calls,
         frames={call.ref: call.value for call in calls if call.ref and is_frame(call.value)},
         usage=loop.usage,
     )
-
-
-def _value(calls: Sequence[ToolResult], tools: Mapping[str, Tool]) -> Any:
-    computed = [call for call in calls if call.ref]
-    # A look is the value only when it is all that was asked for.
-    answers = [call for call in computed if not tools[call.name]._traits.look]
-    if not answers and all(call.status is Status.OK for call in calls):
-        answers = computed
-    return answers[-1].value if answers else None
 
 
 def _unfinished_calls(loop: Loop, declined: bool) -> list[str]:

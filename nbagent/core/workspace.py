@@ -38,6 +38,8 @@ class Workspace:
         self._results = results
         self._values: ChainMap[str, Any] = ChainMap(dict(inputs), results, dict(earlier))
         self._dropped = {name for name in earlier if self._values[name] is None} - inputs.keys()
+        # The names that the current call has looked up.
+        self.reads: set[str] = set()
 
     @property
     def frames(self) -> dict[str, pd.DataFrame]:
@@ -49,20 +51,21 @@ class Workspace:
         matches = [name] if name in frames else [n for n in frames if n.lower() == name.lower()]
         if len(matches) != 1:
             raise self.missing("table", name, frames)
+        self.reads.add(matches[0])
         return frames[matches[0]]
 
     def column(self, name: str) -> pd.DataFrame:
         """`table.column`, a table of one column, or a column that only one table has."""
         frames = self.frames
         if name in frames and len(frames[name].columns) == 1:
-            return frames[name]
+            return self.frame(name)
         places = [
             (t, i, str(c)) for t, frame in frames.items() for i, c in enumerate(frame.columns)
         ]
         for spell in (str, str.lower):
             found = [p for p in places if spell(name) in (spell(f"{p[0]}.{p[2]}"), spell(p[2]))]
             if len(found) == 1:
-                return frames[found[0][0]].iloc[:, [found[0][1]]]
+                return self.frame(found[0][0]).iloc[:, [found[0][1]]]
             if found:
                 choices = listing(f"{table}.{column}" for table, _, column in found)
                 raise ToolError(f"{name} fits several columns: {choices}. Name one.")
@@ -76,6 +79,7 @@ class Workspace:
         # Any other tool could respell it, past the masking.
         if not secret and holds_secret(value):
             raise ToolError(f"{name} holds a secret, which only a Secret parameter may take.")
+        self.reads.add(name)
         return name if is_frame(value) else copy.deepcopy(value)
 
     def with_frames(self, frames: Mapping[str, Any]) -> Workspace:

@@ -3,23 +3,39 @@
 import copy
 import functools
 import inspect
-from dataclasses import replace
+import threading
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
 from nbagent.agent import Agent, as_model
 from nbagent.core.access import Access
+from nbagent.core.as_python import source
 from nbagent.core.audit import audit_file
+from nbagent.core.bounds import OWN_FILES
 from nbagent.core.errors import NbagentError
-from nbagent.core.model import Model
+from nbagent.core.events import Listener
+from nbagent.core.model import Model, Reply, Request
 from nbagent.core.policy import Policy
 from nbagent.core.rules import Rules, only_if
 from nbagent.core.tool import Tool, matches
 from nbagent.core.wording import suggestion
 from nbagent.notebook.flags import Flags
+from nbagent.notebook.records.folder import records_folder
 from nbagent.notebook.state import KernelState
 from nbagent.tools.catalog import catalog, choice_names, select
 from nbagent.tools.mcp import MCPServer
+
+
+@dataclass
+class _WhenAsked:
+    """A model that need not exist for as long as every cell is replayed."""
+
+    name: object
+
+    def _reply(self, request: Request, emit: Listener, cancel: threading.Event) -> Reply:
+        return as_model(self.name)._reply(request, emit, cancel)
 
 
 def agent_names(namespace: dict[str, Any]) -> list[str]:
@@ -71,6 +87,19 @@ def _tools(entries: list[str], default: list[Tool], namespace: dict[str, Any]) -
     return select(chosen)
 
 
+def _tool_sources(flags: Flags, tools: Iterable[str], namespace: dict[str, Any]) -> dict[str, str]:
+    """How exported code names each of the user's tools."""
+    sources = {}
+    if name := flags.agent:
+        from_file = name.lower().endswith(".toml")
+        owner = f"nbagent.Agent.from_toml({source(name)})" if from_file else name
+        sources = dict.fromkeys(tools, f"{owner}.tools")
+    own = own_tools(namespace)
+    for name in own.keys() & {entry.removeprefix("+") for entry in flags.tools}:
+        sources |= dict.fromkeys(select([own[name]]), name)
+    return sources
+
+
 def _with_settings(rules: Rules, settings: Any) -> Rules:
     # Types are checked here: %config only logs a wrong one, and the cell would run unguarded.
     audits = () if settings.audit is None else (audit_file(settings.audit),)
@@ -89,14 +118,16 @@ def agent_for(flags: Flags, state: KernelState) -> Agent:
     if flags.agent:
         agent = copy.copy(_named_agent(flags.agent, state))
         if model := model or (None if agent._names_model else settings.model):
-            agent._model = as_model(model)
+            agent._model = _WhenAsked(model)
         if not any(queue is agent._pending for queue in state.queues):
             state.queues.append(agent._pending)
     else:
-        agent = Agent(model or settings.model)
+        agent = Agent(_WhenAsked(model or settings.model))
         agent._conversation, agent._pending = state.conversation, state.queues[0]
     if flags.tools:
         agent._tools = _tools(flags.tools, agent.tools, state.namespace)
+    agent._tool_sources = _tool_sources(flags, agent._tools, state.namespace)
+    OWN_FILES.add(records_folder(settings.records))
     agent._instructions = "\n".join(filter(None, (agent._instructions, settings.instructions)))
     agent._rules = _with_settings(agent._rules, settings)
 

@@ -16,6 +16,7 @@ FLAGS = {
     "--approve": "write_table",
     "--agent": "my_agent",
     "--new": None,
+    "--fresh": None,
     "--think": None,
     "--dry-run": None,
     "--strict": None,
@@ -34,6 +35,7 @@ class Flags:
     approve: list[str] = field(default_factory=list)
     agent: str | None = None
     new: bool = False
+    fresh: bool = False
     think: bool = False
     dry_run: bool = False
     strict: bool = False
@@ -92,6 +94,7 @@ def _flags(given: dict[str, list[str]]) -> Flags:
         approve=names("--approve"),
         agent=single("--agent", names("--agent")),
         new="--new" in given,
+        fresh="--fresh" in given,
         think="--think" in given,
         dry_run="--dry-run" in given,
         strict="--strict" in given,

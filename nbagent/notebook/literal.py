@@ -2,7 +2,7 @@
 
 import re
 
-_CELL = re.compile(r"\s*%%agent(?=\s)([^\n]*)\n(.*)", re.DOTALL)
+_CELL = re.compile(r"\s*%%(agent|nbagent)(?=\s)([^\n]*)\n(.*)", re.DOTALL)
 _LINE = re.compile(r"([ \t]*)%agent[ \t]+([^\n]*)\n")
 
 
@@ -11,8 +11,8 @@ def keep_prompts_literal(lines: list[str]) -> list[str]:
     text = "".join(lines)
     if cell := _CELL.fullmatch(text):
         # IPython itself rejects an empty body, with an error that does not fail the cell.
-        body = cell[2] or "\n"
-        return [f"get_ipython().run_cell_magic('agent', {cell[1].strip()!r}, {body!r})\n"]
+        body = cell[3] or "\n"
+        return [f"get_ipython().run_cell_magic({cell[1]!r}, {cell[2].strip()!r}, {body!r})\n"]
     if text.lstrip().startswith("%%"):
         return lines
     kept, open_quote = [], None

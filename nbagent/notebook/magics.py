@@ -4,9 +4,9 @@ from collections.abc import Hashable
 from typing import Any
 
 import traitlets
-from IPython.core.magic import Magics, line_cell_magic, line_magic, magics_class, no_var_expand
+from IPython.core.magic import Magics, line_cell_magic, magics_class, no_var_expand
 
-from nbagent.core.conversation import Conversation
+from nbagent.core.conversation import DEFAULT_RECORDS, Conversation
 from nbagent.notebook.flags import parse
 from nbagent.notebook.pump import someone_is_there
 from nbagent.notebook.state import KernelState
@@ -21,6 +21,8 @@ class AgentMagics(Magics):
     access = traitlets.Any(None, help="A nbagent.Access for every cell.").tag(config=True)
     audit = traitlets.Any(None, help="The path of an audit file for every cell.").tag(config=True)
     strict = traitlets.Any(False, help="Whether every cell is --strict.").tag(config=True)
+    replay = traitlets.Any("auto", help='"auto", "only" or "off".').tag(config=True)
+    records = traitlets.Any(DEFAULT_RECORDS, help="The folder of recorded runs.").tag(config=True)
 
     def __init__(self, shell: Any) -> None:
         super().__init__(shell)
@@ -32,6 +34,7 @@ class AgentMagics(Magics):
 
     def on_cell_start(self, info: Any) -> None:
         self._cell_id, self._prompts_in_cell = info.cell_id, 0
+        self.state.cell_source = info.raw_cell
 
     @no_var_expand
     @line_cell_magic
@@ -47,6 +50,7 @@ class AgentMagics(Magics):
           --approve A,B  run these tools without asking
           --agent NAME   run the Agent that the notebook calls NAME, or the one in a .toml file
           --new          start a new conversation
+          --fresh        ask the model again, in place of replaying the recorded run
           --think        let the model reason first
           --dry-run      show the calls, and run only pure ones and local reads
           --strict       fail at the first warning
@@ -77,8 +81,8 @@ class AgentMagics(Magics):
         return text, twin
 
     @no_var_expand
-    @line_magic
-    def nbagent(self, line: str) -> Any:
+    @line_cell_magic
+    def nbagent(self, line: str, cell: str | None = None) -> Any:
         """Everything that is not a prompt.
 
         %nbagent status   the model, the conversation and the frames
@@ -86,9 +90,11 @@ class AgentMagics(Magics):
         %nbagent tools    the built-in tools; --category NAME, --max-risk RISK, --read-only
         %nbagent audit    counts, failures and times by tool; --calls lists every call
         %nbagent pending  the deferred calls; run N or drop N, where N may be all
+        %nbagent edit     put the last run's calls in a cell; running that makes them its record
+        %nbagent code     the conversation as Python; --last gives only the last cell
         %nbagent reset    forget the conversation
         %nbagent unload   free the model's memory
         """
         from nbagent.notebook.commands import run_command
 
-        return run_command(line, self.state)
+        return run_command(line, cell, self.state)

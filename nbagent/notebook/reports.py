@@ -33,6 +33,7 @@ def status(state: KernelState) -> str:
         lines.append("Loaded: nothing; a model loads at its first prompt")
     lines += [
         f"Conversation: {plural(turns, 'turn')}",
+        f"Replay: {state.settings.replay}, with records in {state.settings.records}",
         f"Frames: {listing(public_frames(state.namespace))}",
     ]
     if allowed := state.standing.names:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections import deque
+from collections.abc import Hashable
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -14,8 +15,22 @@ from nbagent.notebook.variables import Variables
 if TYPE_CHECKING:
     from nbagent.agent import Agent
     from nbagent.core.pending import PendingCall
+    from nbagent.notebook.flags import Flags
+    from nbagent.notebook.records.record import Record
 
 _MOST_CALLS_KEPT = 100_000
+
+
+@dataclass(frozen=True)
+class LastRun:
+    """A cell's latest run, for `%nbagent edit`."""
+
+    key: Hashable
+    flags: Flags
+    prompt: str
+    record: Record
+    # Whether that is the stored record, and its calls have run.
+    settled: bool
 
 
 @dataclass
@@ -32,6 +47,10 @@ class KernelState:
     file_agents: dict[Path, tuple[bytes, Agent]] = field(default_factory=dict)
     # What `%nbagent audit` counts where there is no audit file.
     calls: deque[dict[str, Any]] = field(default_factory=lambda: deque(maxlen=_MOST_CALLS_KEPT))
+    # By the label that an edit cell gives, the latest last.
+    last_runs: dict[str, LastRun] = field(default_factory=dict)
+    last_conversation: Conversation | None = None
+    cell_source: str = ""
 
     @property
     def namespace(self) -> dict[str, Any]:

@@ -16,7 +16,7 @@ from nbagent.core.errors import ToolError
 from nbagent.core.wording import listing
 from nbagent.tables import query
 from nbagent.tables.columns import Column, columns_of, distinct_names, scannable
-from nbagent.tables.names import keywords, literal, quoted
+from nbagent.tables.names import literal, quoted
 
 _SELECT = re.compile(r"\s*SELECT\b", re.IGNORECASE)
 
@@ -27,7 +27,11 @@ class BoundQuery:
     tree: exp.Expr
     # Every column of each frame that the query names, by the name that it is registered under.
     tables: dict[str, list[Column]]
+    # The frame's own name, for each of those.
+    origins: dict[str, str]
     parameters: dict[str, Any]
+    # The parameters that were paths.
+    paths: frozenset[str]
 
     def named(self, columns: Iterable[Column]) -> list[Column]:
         written = {name.name.lower() for name in self.tree.find_all(exp.Identifier)}
@@ -49,8 +53,7 @@ def _parameter(value: Any) -> Any:
 def bind(text: str, context: ToolContext) -> BoundQuery:
     workspace = context._workspace
     frames = workspace.frames
-    labels = (label for frame in frames.values() for label in (*frame.columns, *frame.index.names))
-    text, tree = query.read_query(text, [*frames, *keywords().intersection(map(_lower, labels))])
+    text, tree = query.read_query(text, query.names_in(frames))
 
     own_tables = {cte.alias.lower() for cte in tree.find_all(exp.CTE)}
     sql_names = dict(zip(frames, distinct_names(list(frames)), strict=True))
@@ -88,12 +91,16 @@ def bind(text: str, context: ToolContext) -> BoundQuery:
         context._notes.append(f"The new {listing(restated[1])} replaces the old.")
     edits += _in_category_order(tree, [column for table in tables.values() for column in table])
 
-    parameters = {
-        placeholder.name: _parameter(workspace.referenced(placeholder.name))
-        for placeholder in tree.find_all(exp.Placeholder)
-    }
+    given = {mark.name: workspace.referenced(mark.name) for mark in tree.find_all(exp.Placeholder)}
     text = query.edited(text, edits) + "\nORDER BY ALL" * query.needs_an_order(tree)
-    return BoundQuery(text, tree, tables, parameters)
+    return BoundQuery(
+        text,
+        tree,
+        tables,
+        {sql_name: name for name, sql_name in sql_names.items() if sql_name in tables},
+        {name: _parameter(value) for name, value in given.items()},
+        frozenset(name for name, value in given.items() if isinstance(value, PurePath)),
+    )
 
 
 def _in_category_order(tree: exp.Expr, columns: list[Column]) -> Iterator[query.Edit]:
@@ -108,10 +115,6 @@ def _in_category_order(tree: exp.Expr, columns: list[Column]) -> Iterator[query.
                 for text in (other for other in sides if other.is_string and other.name in labels):
                     cast = f"{literal(text.name)}::ENUM({', '.join(map(literal, labels))})"
                     yield query.Edit(text.meta["start"], text.meta["end"], cast)
-
-
-def _lower(label: object) -> str:
-    return str(label).lower()
 
 
 def _the_one_like(name: str, names: Iterable[str]) -> str:

@@ -13,10 +13,15 @@ from nbagent.core.context import ToolContext
 from nbagent.core.replacing import replacing
 from nbagent.core.wording import plural
 from nbagent.tables.columns import columns_of
+from nbagent.tables.recipes import labelled
 
 _CELLS_A_CHUNK = 200_000
 # A spreadsheet would compute these. Signed numbers, phone numbers and @handles are left alone.
 _FORMULA = re.compile(r"\s*(?:=.|[-+@].*(?:[A-Za-z]\w*\(|[|!])|[-+]\s*[\d.]+\s*[+*/^])", re.DOTALL)
+_GUARD_IN_PYTHON = (
+    f""".replace(r"(?s)^(?={_FORMULA.pattern})", "'", regex=True)"""
+    f""".rename(columns=lambda name: re.sub(r"(?s)^(?={_FORMULA.pattern})", "'", name))"""
+)
 
 
 class _TextGuard:
@@ -61,7 +66,9 @@ def write_csv(frame: pd.DataFrame, path: Path, context: ToolContext) -> None:
                 quoting=csv.QUOTE_NONNUMERIC if guard.carriage_returns else csv.QUOTE_MINIMAL,
             )
             context._bounds.check_size(path.name, stream.tell())
+    context._recipe = labelled(frame, columns, [column.label for column in columns])
     if guard.count:
+        context._recipe += _GUARD_IN_PYTHON
         context.warn(
             f"{plural(guard.count, 'text')} that a spreadsheet would run as a formula "
             f"got a leading apostrophe in {path.name}."

@@ -20,6 +20,7 @@ from nbagent.tables.columns import assemble
 from nbagent.tables.doubts import doubts
 from nbagent.tables.from_arrow import to_frame
 from nbagent.tables.names import literal
+from nbagent.tables.recipes import query_recipe
 
 # Shares of the free memory. A result is in memory up to three times while it becomes a frame.
 _WORKING_SHARE = 0.4
@@ -46,7 +47,9 @@ def run_query(text: str, context: ToolContext) -> pd.DataFrame:
     except (duckdb.Error, OSError, pa.ArrowException) as error:
         raise ToolError(hints.explain(str(error), bound, context._workspace)) from error
     context._warnings += doubts(bound)
-    return to_frame(table, bound.columns, zone)
+    frame = to_frame(table, bound.columns, zone)
+    context._recipe = query_recipe(bound, zone, table.schema, frame)
+    return frame
 
 
 def _connect(bound: BoundQuery, zone: tzinfo | None, memory: int) -> duckdb.DuckDBPyConnection:

@@ -51,6 +51,8 @@ def _series(array: Any, source: Column | None, zone: tzinfo | None, exact: bool)
     if pa.types.is_timestamp(kind) and kind.tz:
         instants: pd.Series[Any] = array.cast(pa.timestamp(kind.unit, "UTC")).to_pandas()
         return pd.Series(instants.dt.tz_convert((source and zone_of(source)) or zone or kind.tz))
+    if pa.types.is_date(kind):
+        array = array.cast(pa.timestamp("us"))  # as DuckDB gives it to pandas
     if pa.types.is_dictionary(kind):
         ordered = bool(source and getattr(source.values.dtype, "ordered", False))
         array = array.cast(pa.dictionary(pa.int32(), kind.value_type, ordered))

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass
+from typing import Any
 
 import sqlglot
 from sqlglot import exp
@@ -84,6 +85,12 @@ def _as_select(tree: exp.Expr) -> str | None:
     return f"SELECT * REPLACE ({', '.join(changes)}) FROM {tree.this.sql('duckdb')}"
 
 
+def names_in(frames: Mapping[str, Any]) -> list[str]:
+    """The names of the frames, and of their columns that are keywords."""
+    labels = (label for frame in frames.values() for label in (*frame.columns, *frame.index.names))
+    return [*frames, *keywords().intersection(str(label).lower() for label in labels)]
+
+
 def read_query(text: str, names: Collection[str]) -> tuple[str, exp.Expr]:
     """The query, without its closing semicolon, and its tree. `names` are frames and columns."""
     if len(text) > LONGEST_QUERY:
@@ -138,7 +145,7 @@ def table_names(tree: exp.Expr) -> list[exp.Identifier]:
     return names
 
 
-def _squashed(name: str) -> str:
+def squashed(name: str) -> str:
     return re.sub(r"[\s_.-]", "", name.lower())
 
 
@@ -161,8 +168,8 @@ def column_renames(
     for reference in tree.find_all(exp.Column):
         written = reference.this
         if isinstance(written, exp.Identifier) and written.name.lower() not in known:
-            alike = [name for name in columns if _squashed(name) == _squashed(written.name)]
-            if len(alike) == 1 and _squashed(written.name):
+            alike = [name for name in columns if squashed(name) == squashed(written.name)]
+            if len(alike) == 1 and squashed(written.name):
                 renames.append((written, alike[0]))
     return [(written, name) for written, name in renames if "start" in written.meta]
 

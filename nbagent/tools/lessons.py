@@ -45,6 +45,10 @@ _QUERIES = {
     "tips in May 2019": (
         "SELECT SUM(tip) AS tips FROM trips WHERE YEAR(started) = 2019 AND MONTH(started) = 5"
     ),
+    "miles last month": (
+        "SELECT SUM(miles) AS miles FROM trips "
+        "WHERE DATE_TRUNC('month', started) = DATE_TRUNC('month', CURRENT_DATE - INTERVAL 1 MONTH)"
+    ),
     "the city with the fewest miles": (
         "SELECT city, SUM(miles) AS miles FROM trips GROUP BY city ORDER BY miles ASC LIMIT 1"
     ),

@@ -1,0 +1,94 @@
+"""The calls of a run that succeeded, with what each one read: all that export and replay need."""
+
+import keyword
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any
+
+from nbagent.core.calls import Status
+from nbagent.core.workspace import is_reference
+
+if TYPE_CHECKING:
+    from nbagent.core.loop import Loop
+
+
+@dataclass(eq=False)
+class DoneCall:
+    name: str
+    args: dict[str, Any]
+    ref: str | None
+    # The frames, parameters and results that it read, and the tables among them.
+    reads: frozenset[str]
+    tables: frozenset[str]
+    # The call behind each result that it read.
+    sources: dict[str, "DoneCall"]
+    # Its tool and those that it called in turn, with Python for each that is not built in.
+    tools: dict[str, str | None]
+    # Python for the Access that let it through.
+    access: str | None
+    recipe: str | None
+    # The input that its result replaced, so that it cannot be computed again.
+    stands_in: str | None = None
+
+
+@dataclass(eq=False)
+class Script:
+    """Holds no data, so it may outlive the frames."""
+
+    prompt: str
+    output: str | None = None
+    calls: list[DoneCall] = field(default_factory=list)
+    # The call that gave the run's value.
+    answer: DoneCall | None = None
+    # Why its calls would not be right on another day.
+    caveat: str | None = None
+
+    def take(
+        self, loop: "Loop", earlier: Sequence["Script"], tool_source: Callable[[str], str | None]
+    ) -> None:
+        pipeline, answer = loop.pipeline, loop.answer
+        access = next(map(repr, pipeline.rules.accesses), None)
+        made = {call.ref: call for script in earlier for call in script.calls if call.ref}
+        helpers: list[str] = []
+        for result in pipeline.results:
+            if result._depth:
+                helpers.append(result.name)
+                continue
+            if result.status is Status.OK:
+                call = DoneCall(
+                    result.name,
+                    result.args,
+                    result.ref,
+                    result._reads,
+                    result._reads.intersection(pipeline.workspace.frames),
+                    {name: made[name] for name in sorted(result._reads) if name in made},
+                    {n: tool_source(n) for n in (result.name, *helpers) if n in pipeline.tools},
+                    access,
+                    result._recipe,
+                )
+                self.calls.append(call)
+                if result.ref:
+                    made[result.ref] = call
+                if result is answer:
+                    self.answer = call
+            helpers = []
+        if self.answer and self.output in self.reads:
+            self.answer.stands_in = self.output
+
+    @property
+    def reads(self) -> frozenset[str]:
+        return frozenset().union(*(call.reads for call in self.calls))
+
+
+def leaves(value: Any) -> Iterator[Any]:
+    """The plain values inside arguments."""
+    if isinstance(value, dict | list):
+        if not is_reference(value):
+            for item in value.values() if isinstance(value, dict) else value:
+                yield from leaves(item)
+    else:
+        yield value
+
+
+def is_variable(name: object) -> bool:
+    return isinstance(name, str) and name.isidentifier() and not keyword.iskeyword(name)

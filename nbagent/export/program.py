@@ -1,0 +1,70 @@
+"""Putting runs' calls together as a program, with each result named and its imports on top."""
+
+import ast
+from collections.abc import Sequence
+
+from nbagent.core.script import DoneCall, Script
+from nbagent.export.calls import python_for
+
+_IMPORTS = {
+    "re": "import re",
+    "Decimal": "from decimal import Decimal",
+    "Path": "from pathlib import Path",
+    "duckdb": "import duckdb",
+    "nbagent": "import nbagent",
+}
+
+
+def code_for(script: Script) -> str:
+    """One run, after the calls of earlier runs whose results it reads."""
+    return _Program([script], "result").text
+
+
+def conversation_code(scripts: Sequence[Script]) -> str:
+    return _Program(scripts, None).text
+
+
+def _comment(text: str) -> list[str]:
+    lines = ("".join(c if c.isprintable() else " " for c in line) for line in text.splitlines())
+    return [f"# {line}".rstrip() for line in lines]
+
+
+class _Program:
+    def __init__(self, scripts: Sequence[Script], default_output: str | None) -> None:
+        self._read = {s for one in scripts for call in one.calls for s in call.sources.values()}
+        # The call whose value each result's name holds by now.
+        self._held: dict[str, DoneCall] = {}
+        body = "\n\n".join("\n".join(self._run(one, default_output)) for one in scripts)
+        names = {node.id for node in ast.walk(ast.parse(body)) if isinstance(node, ast.Name)}
+        imports = "\n".join(line for name, line in _IMPORTS.items() if name in names)
+        self.text = f"{imports}\n\n{body}\n".lstrip()
+
+    def _run(self, script: Script, default_output: str | None) -> list[str]:
+        lines, output = _comment(script.prompt), script.output or default_output
+        if script.caveat:
+            lines += _comment(f"Not for other data or another day: {script.caveat}")
+        postponed = []
+        for place, call in enumerate(script.calls):
+            targets = [call.ref] if call.ref else []
+            if call is script.answer and output:
+                if any(output in later.reads for later in script.calls[place + 1 :]):
+                    postponed.append(f"{output} = {call.ref}")
+                else:
+                    targets = [output, *targets] if call in self._read else [output]
+            lines += self._call(call, targets)
+        return lines + (postponed if script.calls else ["# No tool ran."])
+
+    def _call(self, call: DoneCall, targets: list[str]) -> list[str]:
+        lines = []
+        for name, source in call.sources.items():
+            if self._held.get(name) is source:
+                continue
+            if source.stands_in:
+                lines.append(f"{name} = {source.stands_in}")
+                self._held[name] = source
+            else:
+                lines += self._call(source, [name])
+        *preparing, value = python_for(call)
+        if call.ref in targets:
+            self._held[call.ref] = call
+        return [*lines, *preparing, " = ".join([*targets, value])]

@@ -1,0 +1,56 @@
+"""`%nbagent edit`: handing a run's calls to the analyst, and making the answer its record."""
+
+import re
+from dataclasses import replace
+
+from nbagent.core.errors import NbagentError
+from nbagent.core.secret import masked
+from nbagent.notebook.cell import run_cell
+from nbagent.notebook.cell_agent import agent_for
+from nbagent.notebook.records.call_text import as_text, from_text
+from nbagent.notebook.records.recorder import Correction
+from nbagent.notebook.state import KernelState, LastRun
+
+_ONLY_THE_COMMAND = re.compile(r"\s*%nbagent\s+edit\s*")
+
+
+def offer(state: KernelState) -> None:
+    _require_records(state)
+    label, last = _last_run(state, "")
+    calls = as_text(last.record.calls) or "-- Write one SELECT here.\n"
+    # In its own place, or each Run All would add another cell.
+    alone = bool(_ONLY_THE_COMMAND.fullmatch(state.cell_source))
+    state.shell.set_next_input(f"%%nbagent edit {label}\n{calls}", replace=alone)
+
+
+def accept(state: KernelState, label: str, text: str) -> None:
+    _require_records(state)
+    if masked(text) != text:
+        raise NbagentError("The cell holds a secret, which no record may. Give it with -i.")
+    calls, (_, last) = from_text(text), _last_run(state, label)
+    flags = replace(last.flags, fresh=False, dry_run=False)
+    agent = agent_for(flags, state)
+    same = as_text(calls) == as_text(last.record.calls)
+    harmless = all(c.tool in agent._tools and agent._tools[c.tool].read_only for c in calls)
+    # Under Run All the cell above has just run them, and a write must not happen twice.
+    if same and last.settled and last.record.edited and not harmless:
+        print("These calls are the record already. Running its %%agent cell runs them.")
+        return
+    run_cell(state, agent, last.key, flags, last.prompt, Correction(last.record, calls))
+
+
+def _require_records(state: KernelState) -> None:
+    if state.settings.replay == "off":
+        raise NbagentError('With replay "off" there is no record to edit. Set it to "auto".')
+
+
+def _last_run(state: KernelState, label: str) -> tuple[str, LastRun]:
+    for name, last in reversed(state.last_runs.items()):
+        if name.startswith(label):
+            return name, last
+    if label:
+        raise NbagentError(
+            f"No %%agent cell has run as {label}. Run that cell first. If its prompt or flags "
+            "have changed, run %nbagent edit below it again."
+        )
+    raise NbagentError("There is no run to edit. Run an %%agent cell first.")

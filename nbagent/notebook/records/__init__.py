@@ -1,0 +1,1 @@
+"""Recorded runs: finding, replaying, keeping and correcting them."""

@@ -1,0 +1,189 @@
+"""Finding what would make a run's calls wrong on another day: anything of today's spelled out."""
+
+import calendar
+import re
+from collections.abc import Collection, Iterator, Mapping
+from dataclasses import dataclass, field
+from decimal import Decimal
+
+from nbagent.core.conversation import Entry
+from nbagent.core.grounding import numbers_in
+from nbagent.core.intent import RELATIVE_PERIOD
+from nbagent.core.script import DoneCall
+from nbagent.core.tool import Tool
+from nbagent.core.wording import shorten, stems
+from nbagent.core.workspace import RESULT_NAME
+from nbagent.notebook.records.request import CellRequest
+from nbagent.notebook.records.terms import DATE, Number, Terms, terms_of
+
+_IDIOMS = {0, 1, 100}
+_CONSTANTS = {Decimal(n) for n in "0.01 0.1 0.25 0.5 0.75 365 365.25 1e3 3600 86400 1e6".split()}  # noqa: SIM905
+_MONTHS = {name.lower(): n for n, name in enumerate(calendar.month_name) if name}
+_QUARTER = re.compile(r"\b(?:[qh][1-4]|quarter|half)\b", re.IGNORECASE)
+_MOVING = re.compile(
+    rf"{RELATIVE_PERIOD.pattern}|\b(?:latest|newest|recent\w*|overdue|current\w*)\b", re.IGNORECASE
+)
+_CONDITION = re.compile(r"\b(?:if|unless|in case)\b", re.IGNORECASE)
+_ACTION = re.compile(
+    r"\b(?:save|write|export|send|notify|e?mail|alert|post|publish|delete)\b(?! (?:is|col))",
+    re.IGNORECASE,
+)
+_DECIDED_IN_SQL = re.compile(r"\b(?:CASE|IF|IFNULL|COALESCE|NULLIF)\b", re.IGNORECASE)
+_BOILERPLATE = re.compile(rf"{RESULT_NAME.pattern}(?::| has)?| rows?, which the user can see.*")
+_WORDS_OF_PROSE = 4
+
+
+@dataclass
+class _Known:
+    """What a model could write without having looked at the data."""
+
+    text: str = ""
+    words: set[str] = field(default_factory=set)
+    numbers: set[Decimal] = field(default_factory=set)
+
+    def add_prose(self, text: str) -> None:
+        self.text += f"\n{text.lower()}"
+        self.words |= stems(text)
+        for number in map(abs, numbers_in(text)):
+            self.numbers |= {number, number / 100, 1 + number / 100, abs(1 - number / 100)}
+        words = re.findall(r"[a-z]{3,}", text.lower())
+        self.numbers |= {
+            Decimal(n) for name, n in _MONTHS.items() if name in words or name[:3] in words
+        }
+
+    def add_call(self, call: DoneCall, terms: Terms) -> None:
+        self.text += f"\n{call.args}".lower()
+        self.words |= stems(str(list(call.args.values())))
+        self.numbers |= {number.size for number in terms.numbers} - _IDIOMS
+
+
+def _outputs(entry: Entry, until: DoneCall | None = None) -> Iterator[str]:
+    """The data that the model was shown."""
+    for step in entry.turn.steps:
+        if until and any(call.args is until.args for call in step.calls):
+            return
+        for call, output in zip(step.calls, step.outputs, strict=False):
+            # A sum of the prompt's own numbers is the same every day.
+            timeless = call.name == "calculator" and not entry.script.caveat
+            if not timeless and not output.startswith("Error:"):
+                yield _BOILERPLATE.sub("", output)
+
+
+@dataclass
+class Review:
+    request: CellRequest
+    entry: Entry
+    leaned_on: Collection[Entry]
+    tools: Mapping[str, Tool]
+
+    def reason(self) -> str | None:
+        return next(self._reasons(), None)
+
+    def _reasons(self) -> Iterator[str]:
+        known = _Known()
+        for text in (
+            self.request.instructions,
+            *(e.turn.prompt for e in (*self.request.earlier, self.entry)),
+        ):
+            known.add_prose(text)
+        known.words |= stems(
+            " ".join(str(c) for f in self.request.task.frames.values() for c in f.columns)
+        )
+        for other in self.request.earlier:
+            for call in () if other.script.caveat else other.script.calls:
+                known.add_call(call, terms_of(call, self.request.task.frames))
+
+        for name in self.request.task.params.keys() - self.entry.script.reads:
+            yield f"no call refers to the parameter {name}, so changing it would change nothing"
+        for call in self.entry.script.calls:
+            terms = terms_of(call, self.request.task.frames)
+            yield from self._spelled_parameters(terms)
+            yield from self._fixed_periods(terms, known)
+            for value in self._copied(call, terms, known):
+                yield f"the call to {call.name} spells out {value}, which came from today's data"
+            known.add_call(call, terms)
+        if self._decides():
+            yield "the model decided from today's data what to do"
+
+    def _spelled_parameters(self, terms: Terms) -> Iterator[str]:
+        numbers = {number.size for number in terms.numbers} - _IDIOMS
+        for name, value in self.request.task.params.items():
+            for item in map(str, value if isinstance(value, list | tuple) else [value]):
+                text = item.removesuffix(" 00:00:00")
+                alone = re.compile(rf"(?<![^\W_]){re.escape(text)}(?![^\W_])", re.IGNORECASE)
+                is_number = re.fullmatch(r"-?\d+(\.\d+)?", text)
+                if text and not alone.search(
+                    f"{self.request.task.prompt} {self.request.instructions}"
+                ):
+                    spelled = len(text) > 1 and any(map(alone.search, terms.texts))
+                    if spelled or (is_number and abs(Decimal(text)) in numbers):
+                        yield f"a call spells out the value of {name}, and so would not follow it"
+
+    def _fixed_periods(self, terms: Terms, known: _Known) -> Iterator[str]:
+        prompts = " ".join(entry.turn.prompt for entry in (self.entry, *self.leaned_on))
+        if moving := _MOVING.search(prompts):
+            fixed = [
+                *(date[0] for date in terms.dates if not _is_said(date, known)),
+                *(t for t in terms.texts if t.lower() in _MONTHS and t.lower() not in known.text),
+                *(
+                    str(n.size)
+                    for n in terms.numbers
+                    if n.size not in known.numbers
+                    if (n.is_part_of_a_date and n.size > 1) or 1990 <= n.size <= 2100
+                ),
+            ]
+            if fixed:
+                yield f"the prompt says “{moving[0]}”, and a call has the fixed date {fixed[0]}"
+
+    def _copied(self, call: DoneCall, terms: Terms, known: _Known) -> Iterator[str]:
+        own = list(_outputs(self.entry, call))
+        near = [*own, *(text for entry in self.leaned_on for text in _outputs(entry))]
+        every = "\n".join(
+            [*own, *(text for entry in self.request.earlier for text in _outputs(entry))]
+        )
+        # Past a result, a call may hold what the model worked out from it.
+        derived = bool(own or (near and not terms.is_query))
+        for number in terms.numbers:
+            if number.size not in known.numbers and self._is_data(number, near, every, derived):
+                yield f"{number.size:f}"
+        for date in terms.dates:
+            if not _is_said(date, known) and (derived or date[0][:10] in every):
+                yield date[0]
+        shown = stems(DATE.sub(" ", every))
+        for text in terms.texts:
+            new = {word for word in stems(text) - known.words if len(word) > 1}
+            words = {word for word in new if not word.isdigit()}
+            prose = not terms.is_query and len(text.split()) >= _WORDS_OF_PROSE
+            if words & shown or (derived and prose and len(words) > 1):
+                yield f"“{shorten(text, 40)}”"
+
+    def _is_data(self, number: Number, near: list[str], every: str, derived: bool) -> bool:
+        size = number.size
+        if number.could_be_a_count and size in map(len, self.request.task.frames.values()):
+            return size not in (0, 1)
+        if size in _IDIOMS:
+            return any(set(numbers_in(text)) == {size} for text in near)
+        if size in _CONSTANTS or (size < 100 and not size % 1):
+            return any(size in map(abs, numbers_in(text)) for text in near)
+        margin = Decimal("0.5").scaleb(min(int(size.normalize().as_tuple().exponent), 0))
+        return derived or any(abs(abs(shown) - size) <= margin for shown in numbers_in(every))
+
+    def _decides(self) -> bool:
+        calls, prompt = self.entry.script.calls, self.request.task.prompt
+        acts = _ACTION.search(prompt) or any(not self.tools[c.name].read_only for c in calls[1:])
+        in_sql = any(_DECIDED_IN_SQL.search(str(call.args.get("query", ""))) for call in calls)
+        looked = any(call.ref for call in calls) or bool(self.leaned_on)
+        return bool(_CONDITION.search(prompt) and acts and looked and not in_sql)
+
+
+def _is_said(date: re.Match[str], known: _Known) -> bool:
+    """Whether the prompts name its year and its month, or it is the edge of a period they name."""
+    year, month = Decimal(date[1]), Decimal(date[2])
+    if date[0].lower() in known.text:
+        return True
+    if month == 1 and year - 1 in known.numbers:
+        return True
+    in_period = (
+        month in (1, 12) or {month, month - 1} & known.numbers or _QUARTER.search(known.text)
+    )
+    return year in known.numbers and bool(in_period)
