@@ -53,5 +53,13 @@ def nb(sales, monkeypatch):
     shell = InteractiveShell.instance(config=Config({"HistoryManager": {"enabled": False}}))
     shell.run_cell("%load_ext nbagent").raise_error()
     shell.user_ns["sales"] = sales
-    yield Notebook(shell)
+    notebook = Notebook(shell)
+    notebook.settings.replay = "off"
+    yield notebook
     InteractiveShell.clear_instance()
+
+
+@pytest.fixture
+def recording(nb):
+    nb.settings.replay = "auto"
+    return nb

@@ -15,7 +15,7 @@ from nbagent.core.path_rules import Mode, PathRules, real, would_change
 from nbagent.core.wording import plural, shorten
 
 _LOOKUP_SECONDS = 5
-# Each audit file, agent.toml and folder of records that this process has met. No agent may change another's.
+# Each audit file, agent.toml and folder of records met so far. No agent may change another's.
 OWN_FILES: set[Path] = set()
 
 

@@ -53,7 +53,8 @@ def run_cell(
                 if not view.trace.result:
                     raise
                 failure = approver.unanswered or str(error)
-            assert view.trace.result and agent._last_entry
+            assert view.trace.result
+            assert agent._last_entry
             deferred = [queued.call for queued in agent.pending if queued not in waiting]
             if deferred and view.attended:
                 say("Run or drop what is waiting with %nbagent pending.")

@@ -21,6 +21,7 @@ def script(*items):
 def saving():
     script(sql(BY_SHOP), write("result_1", "a.csv"), "From $12 to $19.")
 get_ipython().run_line_magic("load_ext", "nbagent")
+get_ipython().run_line_magic("config", "AgentMagics.replay = 'off'")
 """
 SAVE = "%agent --new -o pay go"
 

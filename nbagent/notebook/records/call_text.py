@@ -89,9 +89,9 @@ def _named(call: ast.Call, result: str | None) -> Call:
     for keyword in call.keywords:
         if keyword.arg:
             args[keyword.arg] = _argument(keyword.value)
-        elif isinstance(keyword.value, ast.Dict):
+        elif isinstance(keyword.value, ast.Dict) and all(keyword.value.keys):
             pairs = zip(keyword.value.keys, keyword.value.values, strict=True)
-            args |= {ast.literal_eval(name or ast.Tuple()): _argument(v) for name, v in pairs}
+            args |= {ast.literal_eval(name): _argument(value) for name, value in pairs if name}
         else:
             raise ValueError
     if tool == "sql" and isinstance(args.get("query"), str):

@@ -53,7 +53,7 @@ def draft(request: CellRequest, entry: Entry, result: RunResult) -> Record:
 
 
 def corrected(base: Record, run: Record, calls: list[Call], typed: Mapping[str, str]) -> Record:
-    """The base with a person's calls. `run` is of those, and `typed` has their names for results."""
+    """The base with a person's calls. `run` is of those, and `typed` has their results' names."""
     follows = {lean.turn: Lean(turn=lean.turn, prompt=lean.prompt) for lean in base.follows}
     for lean in run.follows:
         if results := {typed.get(name, name): place for name, place in lean.results.items()}:

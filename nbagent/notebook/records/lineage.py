@@ -21,7 +21,8 @@ _POINTS_BACK = re.compile(
     r"\b(?:it|them|those|these|again|instead|as (?:before|above|well)|result_\d+"
     r"|the (?:results?|answer|above|former|latter|rest)|the same(?= (?:for|but|with|by|thing)\b)"
     r"|(?:previous|last|earlier) (?:results?|table|query|answer|one)"
-    r"|(?:of|from|by|to|in|for|with|than|on) that|^\w+ (?:that|this)(?! (?:day|week|month|quarter|year))"
+    r"|(?:of|from|by|to|in|for|with|than|on) that"
+    r"|^\w+ (?:that|this)(?! (?:day|week|month|quarter|year))"
     r"|(?:that|this)(?=\W*$| (?:by|for|as|to|in|with|table|result|one|number|total|list)\b)"
     r"|(?:too|above)(?=\W*$))\b",
     re.IGNORECASE,
@@ -129,7 +130,7 @@ def fit(record: Record, earlier: Sequence[Entry]) -> Fit | None:
     if record.follows and (record.turn in turns[:-1] or (absent and strangers)):
         return None
 
-    results = {}
+    results: dict[str, tuple[str, Any]] = {}
     for lean in record.follows:
         if lean.turn in latest:
             made = list(reversed(earlier[latest[lean.turn]].results.items()))

@@ -159,7 +159,9 @@ class Review:
 
     def _is_data(self, number: Number, near: list[str], every: str, derived: bool) -> bool:
         size = number.size
-        if number.could_be_a_count and size in map(len, self.request.task.frames.values()):
+        if number.could_be_a_count and any(
+            size == len(f) for f in self.request.task.frames.values()
+        ):
             return size not in (0, 1)
         if size in _IDIOMS:
             return any(set(numbers_in(text)) == {size} for text in near)
