@@ -22,6 +22,7 @@ script = ScriptedModel([
     "Cannot answer: no column holds age.",
 ])
 %config AgentMagics.model = script
+%config AgentMagics.replay = "off"
 """
 
 

@@ -217,7 +217,7 @@ def test_the_reports(nb, capsys, monkeypatch, tmp_path):
     assert nb.shell.run_line_magic("nbagent", "tools").loc["write_table", "verdict"] == "ask"
     nb.run("%agent go", "Fine.")
     nb.run("%nbagent status")
-    assert "Conversation: 1 turn\nFrames: sales" in capsys.readouterr().out
+    assert "Conversation: 1 turn\nReplay: off, with records in .nbagent\nFrames: sales" in capsys.readouterr().out
 
 
 def test_a_real_model_shows_in_the_status_until_unloaded(nb, capsys, tiny_gguf):
