@@ -7,7 +7,6 @@ import pytest
 from hypothesis import settings
 from IPython.core.interactiveshell import InteractiveShell
 from shell import Notebook
-from traitlets.config import Config
 
 os.environ["HF_HUB_DISABLE_TELEMETRY"] = "1"
 # A shell starts background jobs with SIGINT ignored, and the tests of interrupts would hang.
@@ -50,12 +49,7 @@ def tiny_gguf():
 @pytest.fixture
 def nb(sales, monkeypatch):
     monkeypatch.setitem(sys.modules, "__main__", sys.modules["__main__"])
-    shell = InteractiveShell.instance(config=Config({"HistoryManager": {"enabled": False}}))
-    shell.run_cell("%load_ext nbagent").raise_error()
-    shell.user_ns["sales"] = sales
-    notebook = Notebook(shell)
-    notebook.settings.replay = "off"
-    yield notebook
+    yield Notebook("off", sales=sales)
     InteractiveShell.clear_instance()
 
 
@@ -63,3 +57,19 @@ def nb(sales, monkeypatch):
 def recording(nb):
     nb.settings.replay = "auto"
     return nb
+
+
+@pytest.fixture
+def person(monkeypatch):
+    """Someone at a terminal, who gives the answers put in `answers`."""
+
+    class Person:
+        answers, questions = [], []
+
+    def answer(question):
+        Person.questions.append(question)
+        return Person.answers.pop(0)
+
+    monkeypatch.setattr("sys.stdin.isatty", lambda: True)
+    monkeypatch.setattr("builtins.input", answer)
+    return Person

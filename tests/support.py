@@ -64,7 +64,11 @@ def query(text, **frames):
 def rows(text, **frames):
     result = query(text, **frames)
     assert result.status == "ok", result.error
-    return [tuple(row) for row in result.value.astype(object).to_numpy().tolist()]
+    return rows_of(result.value)
+
+
+def rows_of(frame):
+    return [tuple(row) for row in frame.astype(object).to_numpy().tolist()]
 
 
 def wait_for(condition, seconds=60):

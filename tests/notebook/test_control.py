@@ -17,22 +17,6 @@ SEND, FETCH = ToolCall("send", {"text": "hi"}), ToolCall("fetch")
 
 
 @pytest.fixture
-def person(monkeypatch):
-    """Someone at a terminal, who gives the answers put in `answers`."""
-
-    class Person:
-        answers, questions = [], []
-
-    def answer(question):
-        Person.questions.append(question)
-        return Person.answers.pop(0)
-
-    monkeypatch.setattr("sys.stdin.isatty", lambda: True)
-    monkeypatch.setattr("builtins.input", answer)
-    return Person
-
-
-@pytest.fixture
 def sent(nb):
     texts = []
 
@@ -102,20 +86,19 @@ def test_a_standing_permission_does_not_pass_to_another_tool_of_that_name(nb, pe
     assert len(person.questions) == 2
 
 
-def pending_number(nb, capsys):
-    capsys.readouterr()
+def pending_number(nb):
     nb.run("%nbagent pending")
-    shown = capsys.readouterr().out
+    shown = nb.said
     assert "write_table" in shown
     return shown.partition(".")[0]
 
 
-def test_a_deferred_call_waits_and_then_writes_the_rows_it_showed(nb, person, capsys, sales):
+def test_a_deferred_call_waits_and_then_writes_the_rows_it_showed(nb, person, sales):
     nb.settings.policy, nb.settings.audit = Policy(defer=["write_table"]), "audit.jsonl"
     for _ in range(2):
         nb.run("%agent -o two go", write("sales", "a.csv"), calculate("1+1"), "Queued.")
     assert (nb.variables["two"], Path("a.csv").exists()) == (2, False)
-    number = pending_number(nb, capsys)
+    number = pending_number(nb)
     sales.loc[4] = ["Bern", 1.0, 1]
     nb.run(f"%nbagent pending run {number}")
     assert len(pd.read_csv("a.csv")) == 4
@@ -142,11 +125,11 @@ def test_a_deferred_call_asks_if_its_file_has_appeared(nb, person):
     assert Path("a.csv").read_text() == "mine"
 
 
-def test_a_named_agents_deferred_call_can_be_dropped(nb, person, capsys):
+def test_a_named_agents_deferred_call_can_be_dropped(nb, person):
     script = ScriptedModel([write("sales", "a.csv"), "Queued."])
     helper = nb.variables["helper"] = Agent(script, policy=Policy(defer=["write_table"]))
     nb.run("%agent --agent helper go")
-    nb.run(f"%nbagent pending drop {pending_number(nb, capsys)}")
+    nb.run(f"%nbagent pending drop {pending_number(nb)}")
     assert (helper.pending, Path("a.csv").exists()) == ([], False)
 
 
@@ -158,10 +141,10 @@ def test_with_nobody_there_a_deferred_call_fails_the_cell_unless_approved(nb):
     assert Path("a.csv").exists()
 
 
-def test_a_dry_run_shows_the_write_and_passes(nb, capsys):
+def test_a_dry_run_shows_the_write_and_passes(nb):
     script = (sql(BY_SHOP), write("result_1", "a.csv"), "It would be written.")
     nb.run("%agent --dry-run --approve write_table -o pay save pay as a.csv", *script)
-    assert "it would create a.csv, 2 rows" in capsys.readouterr().out
+    assert "it would create a.csv, 2 rows" in nb.said
     assert (len(nb.variables["pay"]), Path("a.csv").exists()) == (2, False)
 
 
@@ -223,12 +206,12 @@ def test_tools_filters_and_shows_the_policys_verdict(nb):
     assert "--read-only" in nb.fails("%nbagent tools --readonly")
 
 
-def test_a_secret_is_not_in_what_the_cell_shows(nb, capsys):
+def test_a_secret_is_not_in_what_the_cell_shows(nb):
     key = nb.variables["key"] = Secret("hunter2-" * 20)
     nb.variables["peek"] = lambda: pd.DataFrame({key: [f"key is {key}"]})
     nb.variables["peek"] = tool(nb.variables["peek"], name="peek")
     nb.run(f"%agent -i key --tools peek use {key}", ToolCall("peek"), "Done.")
-    assert "hunter2" not in capsys.readouterr().out + "".join(nb.model.seen)
+    assert "hunter2" not in nb.said + "".join(nb.model.seen)
 
 
 def test_calls_made_by_a_tool_are_shown_inside_it_and_bounded():

@@ -48,9 +48,9 @@ def test_the_magics_name_inside_a_string_or_another_magic_is_left_alone(nb):
         ("%nbagent stauts", "Did you mean status?"),
     ],
 )
-def test_a_mistake_is_one_line_with_no_traceback(nb, capsys, cell, message):
+def test_a_mistake_is_one_line_with_no_traceback(nb, cell, message):
     assert message in nb.fails(cell)
-    assert len(capsys.readouterr().out.strip().splitlines()) == 1
+    assert len(nb.said.strip().splitlines()) == 1
 
 
 def test_with_no_value_the_cell_fails_and_the_variable_is_untouched(nb):
@@ -90,17 +90,17 @@ def test_a_cell_that_overwrites_its_input_starts_from_the_original(nb, cell_id):
     assert double() == [20]
 
 
-def test_two_cells_that_overwrite_one_input_can_both_run_again(nb, capsys):
+def test_two_cells_that_overwrite_one_input_can_both_run_again(nb):
     for step in ["* 2", "+ 1"] * 2:
         script = sql(f"SELECT units {step} AS units FROM sales"), "Done."
         nb.run(f"%agent -o sales units {step}", *script)
     assert nb.variables["sales"].units.tolist() == [3, 5, 7, 9]
-    assert "Starting from sales as it was" in capsys.readouterr().out
+    assert "Starting from sales as it was" in nb.said
 
 
-def test_a_flag_after_the_prompt_is_pointed_out(nb, capsys):
+def test_a_flag_after_the_prompt_is_pointed_out(nb):
     nb.run("%agent total pay -o total", "Fine.")
-    assert "-o was read as part of the prompt" in capsys.readouterr().out
+    assert "-o was read as part of the prompt" in nb.said
 
 
 def test_with_nobody_there_a_false_claim_to_have_saved_fails_the_cell(nb):
@@ -206,7 +206,7 @@ def test_a_named_agent_keeps_its_own_approver_or_takes_the_cells(nb):
     assert plain.run("again", {"sales": nb.variables["sales"]}).calls[0].status == "denied"
 
 
-def test_the_reports(nb, capsys, monkeypatch, tmp_path):
+def test_the_reports(nb, monkeypatch, tmp_path):
     monkeypatch.setenv("NBAGENT_CACHE", str(tmp_path))
     stored = tmp_path / "models/Qwen--Qwen3-4B-GGUF/Qwen3-4B-Q4_K_M.gguf"
     stored.parent.mkdir(parents=True)
@@ -217,15 +217,15 @@ def test_the_reports(nb, capsys, monkeypatch, tmp_path):
     assert nb.shell.run_line_magic("nbagent", "tools").loc["write_table", "verdict"] == "ask"
     nb.run("%agent go", "Fine.")
     nb.run("%nbagent status")
-    assert "Conversation: 1 turn\nReplay: off, with records in .nbagent\nFrames: sales" in capsys.readouterr().out
+    assert "Conversation: 1 turn\nReplay: off, with records in .nbagent\nFrames: sales" in nb.said
 
 
-def test_a_real_model_shows_in_the_status_until_unloaded(nb, capsys, tiny_gguf):
+def test_a_real_model_shows_in_the_status_until_unloaded(nb, tiny_gguf):
     Agent(tiny_gguf, tools=[], max_tokens=1).run("Hello")
     nb.run("%nbagent status")
-    assert f"Loaded: {tiny_gguf.name}" in capsys.readouterr().out
+    assert f"Loaded: {tiny_gguf.name}" in nb.said
     nb.run("%nbagent unload\n%nbagent status")
-    assert "Loaded: nothing" in capsys.readouterr().out
+    assert "Loaded: nothing" in nb.said
 
 
 @pytest.mark.parametrize(

@@ -1,0 +1,123 @@
+"""Nothing that held only on the day of the recording may be replayed."""
+
+from datetime import date, timedelta
+
+import pandas as pd
+import pytest
+from support import BY_SHOP, calculate, rows_of, sql
+
+from nbagent import ToolCall
+
+TOTAL = sql('SELECT sum("Gross Pay") AS total FROM sales')
+TOP_SHOP = sql('SELECT shop FROM sales ORDER BY "Gross Pay" DESC LIMIT 1')
+LAST_MONTH = (date.today().replace(day=1) - timedelta(days=1)).replace(day=1)
+
+
+@pytest.fixture
+def nb(recording):
+    recording.variables["orders"] = pd.DataFrame(
+        {"day": pd.to_datetime([LAST_MONTH, "2020-03-05"]), "amount": [3, 40]}
+    )
+    return recording
+
+
+def refused(nb, cell, *calls):
+    nb.run(cell, *calls, "Done.")
+    assert not nb.records
+    return nb.said.partition("Not replayable, so not recorded: ")[2]
+
+
+@pytest.mark.parametrize(
+    ("first", "second", "copied"),
+    [
+        (TOTAL, calculate("1295.06 / 4"), "1295.06"),
+        (TOTAL, calculate("1295.1 / 4"), "1295.1"),
+        (TOTAL, sql('SELECT "Gross Pay" / 1295.06 AS share FROM sales'), "1295.06"),
+        (TOP_SHOP, sql("SELECT * FROM sales WHERE shop = 'Rome'"), "Rome"),
+        (
+            sql("SELECT max(day) AS day FROM orders WHERE amount > 5"),
+            sql("SELECT * FROM orders WHERE day = DATE '2020-03-05'"),
+            "2020-03-05",
+        ),
+    ],
+)
+def test_a_value_copied_from_a_result_is_not_recorded(nb, first, second, copied):
+    assert copied in refused(nb, "%agent Work it out", first, second)
+
+
+def test_a_value_copied_into_a_file_is_not_recorded(nb):
+    note = ToolCall("file_write", {"path": "a.txt", "content": "The total is 1,295.06."})
+    assert "file_write" in refused(nb, "%agent --approve file_write Note the total", TOTAL, note)
+
+
+def test_a_value_copied_from_an_earlier_cell_is_not_recorded(nb):
+    nb.run("%agent Total pay", TOTAL, "Done.")
+    nb.run("%agent Divide that by 4", calculate("1295.06 / 4"), "Done.")
+    assert "spells out 1295.06" in nb.said
+    assert len(nb.records) == 1
+
+
+def test_an_answer_copied_from_the_rows_in_the_prompt_is_not_recorded(nb):
+    assert "1234.56" in refused(nb, "%agent Highest pay", sql("SELECT 1234.56 AS top"))
+
+
+@pytest.mark.parametrize(
+    ("prompt", "calls"),
+    [
+        ("Rows for rome", [sql(BY_SHOP), sql("SELECT * FROM sales WHERE shop = 'Rome'")]),
+        ("Pay over 20", [sql("FROM sales"), sql('FROM sales WHERE "Gross Pay" > 20')]),
+        (
+            "Percent of pay",
+            [TOTAL, sql('SELECT round(100 * "Gross Pay" / total, 2) FROM sales, result_1')],
+        ),
+        (
+            "Orders in March 2020",
+            [sql("FROM orders WHERE day >= '2020-03-01' AND day < '2020-04-01'")],
+        ),
+    ],
+)
+def test_a_value_from_the_prompt_or_from_arithmetic_is_recorded(nb, prompt, calls):
+    nb.run(f"%agent {prompt}", *calls, "Done.")
+    assert nb.records, nb.said
+
+
+@pytest.mark.parametrize(
+    ("period", "condition"),
+    [
+        ("last month", f"day >= '{LAST_MONTH}'"),
+        ("last month", f"year(day) = {LAST_MONTH.year} AND month(day) = {LAST_MONTH.month}"),
+        ("this year", f"year(day) = {date.today().year}"),
+        ("the past 90 days", f"day > DATE '{date.today()}' - INTERVAL 90 DAY"),
+        ("yesterday", f"day = '{date.today() - timedelta(days=1)}'"),
+    ],
+)
+def test_a_fixed_date_for_a_moving_period_is_not_recorded(nb, period, condition):
+    assert "fixed date" in refused(
+        nb, f"%agent Orders of {period}", sql(f"FROM orders WHERE {condition}")
+    )
+
+
+def test_last_month_moves_with_the_calendar(nb):
+    month = "date_trunc('month', current_date - INTERVAL 1 MONTH)"
+    query = f"SELECT amount FROM orders WHERE date_trunc('month', day) = {month}"
+    nb.run("%agent Orders of last month", sql(query), "Done.")
+    assert rows_of(nb.result.value) == [(3,)]
+    assert str(LAST_MONTH.year) not in nb.records[0].read_text().partition('"needs"')[0]
+    # As the same orders look a month later.
+    nb.variables["orders"] = nb.variables["orders"].assign(
+        day=lambda f: f.day - pd.DateOffset(months=1)
+    )
+    nb.run("%agent Orders of last month")
+    assert nb.result.value.empty
+
+
+def test_a_parameter_that_is_spelt_out_or_unused_is_not_recorded(nb):
+    nb.variables["town"] = "Oslo"
+    cell = "%agent -i town Units in that town"
+    assert "town" in refused(nb, cell, sql("SELECT sum(units) FROM sales WHERE shop = 'Oslo'"))
+    assert "town" in refused(nb, cell, sql("SELECT sum(units) FROM sales"))
+
+
+def test_a_fresh_run_that_cannot_be_replayed_retires_the_old_record(nb):
+    nb.run("%agent Mean pay", sql('SELECT avg("Gross Pay") FROM sales'), "Done.")
+    assert refused(nb, "%agent --fresh Mean pay", TOTAL, calculate("1295.06 / 4"))
