@@ -91,11 +91,13 @@ def test_a_cell_that_overwrites_its_input_starts_from_the_original(nb, cell_id):
 
 
 def test_two_cells_that_overwrite_one_input_can_both_run_again(nb):
+    said = ""
     for step in ["* 2", "+ 1"] * 2:
         script = sql(f"SELECT units {step} AS units FROM sales"), "Done."
         nb.run(f"%agent -o sales units {step}", *script)
+        said += nb.said
     assert nb.variables["sales"].units.tolist() == [3, 5, 7, 9]
-    assert "Starting from sales as it was" in nb.said
+    assert "Starting from sales as it was" in said
 
 
 def test_a_flag_after_the_prompt_is_pointed_out(nb):

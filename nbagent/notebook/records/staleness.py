@@ -147,7 +147,8 @@ class Review:
             if number.size not in known.numbers and self._is_data(number, near, every, derived):
                 yield f"{number.size:f}"
         for date in terms.dates:
-            if not _is_said(date, known) and (derived or date[0][:10] in every):
+            day = date[0][:10]
+            if not _is_said(date, known) and (derived or day in every or self._is_described(day)):
                 yield date[0]
         shown = stems(DATE.sub(" ", every))
         for text in terms.texts:
@@ -156,6 +157,10 @@ class Review:
             prose = not terms.is_query and len(text.split()) >= _WORDS_OF_PROSE
             if words & shown or (derived and prose and len(words) > 1):
                 yield f"“{shorten(text, 40)}”"
+
+    def _is_described(self, day: str) -> bool:
+        """The model is told the first and last day of each date column."""
+        return any(day in text for text in self.entry.turn.inputs.values())
 
     def _is_data(self, number: Number, near: list[str], every: str, derived: bool) -> bool:
         size = number.size

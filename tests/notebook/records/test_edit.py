@@ -44,13 +44,16 @@ def test_the_cell_holds_the_sql_and_running_it_makes_it_the_record(nb, edited):
     assert len(nb.records) == 1
 
 
-def test_an_edit_cell_left_in_the_notebook_does_nothing_on_run_all(nb, edited):
+def test_an_edit_cell_left_in_the_notebook_does_not_write_twice_on_run_all(nb):
+    cell = "%agent --approve write_table Save pay to b.csv"
+    nb.run(cell, sql(BY_SHOP), write("result_1", "b.csv"), "Saved.")
+    nb.run(edited := edit_cell(nb).replace("sum(", "max("))
     nb.restart()
-    before = nb.records[0].stat().st_mtime_ns
-    nb.run(ASK)
+    nb.run(cell)
+    Path("b.csv").unlink()
     nb.run(edited)
     assert "the record already" in nb.said
-    assert nb.records[0].stat().st_mtime_ns == before
+    assert not Path("b.csv").exists()
 
 
 def test_an_edit_outlives_a_changed_column_and_yields_to_fresh(nb, edited, person, sales):
@@ -128,7 +131,7 @@ def test_a_follow_up_reads_the_edited_result(nb):
 def test_an_edit_has_the_rights_of_a_model_s_call(nb, edited):
     header = edited.splitlines()[0]
     nb.fails(f"{header}\nCOPY sales TO 'out.csv'")
-    nb.fails(f"{header}\nshell_exec(command='touch out.csv')")
+    nb.fails(f"{header}\nshell_exec(argv=['touch', 'out.csv'])")
     nb.fails(f"{header}\nsql(query=open('out.csv', 'w'))")
     assert not Path("out.csv").exists()
 
@@ -139,6 +142,10 @@ def test_mistakes_are_named(nb):
     nb.settings.replay = "off"
     nb.run(ASK, sql(BY_SHOP), "Done.")
     assert "no record to edit" in nb.fails("%nbagent edit")
+
+
+def made_of(*pieces):
+    return st.lists(st.sampled_from(pieces)).map("".join)
 
 
 plain = st.recursive(
@@ -166,7 +173,7 @@ def test_calls_come_back_from_their_text_unchanged(calls):
 
 
 @given(
-    st.text(alphabet=st.sampled_from([*"'\"\\\n #%(){}=é", "SELECT", '"""', "--"])),
+    made_of(*"'\"\\\n #%(){}=é", "SELECT", '"""', "--"),
     st.integers(1, 2),
 )
 def test_a_query_comes_back_from_its_text_unchanged(tail, count):
@@ -175,9 +182,7 @@ def test_a_query_comes_back_from_its_text_unchanged(tail, count):
     assert [call.args for call in from_text(as_text(calls))] == [{"query": query}] * count
 
 
-@given(
-    st.text(alphabet=st.sampled_from([*"()[]=,.*'\n 1\0", "sql", "query", "result_1", "lambda"]))
-)
+@given(made_of(*"()[]=,.*'\n 1\0", "sql", "query", "result_1", "lambda"))
 def test_any_text_gives_calls_or_a_message(text):
     try:
         assert all(isinstance(call, Call) for call in from_text(text))

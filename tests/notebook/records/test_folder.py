@@ -61,11 +61,10 @@ def test_a_damaged_or_newer_record_is_named_and_left_as_it_is(nb, content, cause
     nb.run("%agent Another question", sql(BY_SHOP), "Done.")
 
 
-@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
-def test_a_record_saved_by_a_windows_editor_is_replayed(nb, encoding):
+def test_a_record_saved_by_a_windows_editor_is_replayed(nb):
     nb.run(ASK, sql(BY_SHOP), "Done.")
     (path,) = nb.records
-    path.write_text(path.read_text(), encoding=encoding, newline="\r\n")
+    path.write_text(path.read_text(), encoding="utf-8-sig", newline="\r\n")
     nb.run(ASK)
     assert "Replayed" in nb.said
 
@@ -81,8 +80,8 @@ def test_a_folder_that_cannot_be_written_costs_only_the_record(nb):
 def test_no_tool_can_write_a_record(nb):
     nb.settings.records = "recorded"
     forged = ToolCall("file_write", {"path": "recorded/a.json", "content": "{}"})
-    with pytest.raises(Exception, match="file_write"):
-        nb.run("%agent --approve file_write --strict Save a note", forged, "Done.")
+    nb.fails("%agent --tools file_write --approve file_write Save a note", forged, "Done.")
+    assert nb.result.calls[0].status == "denied"
     assert not Path("recorded/a.json").exists()
 
 

@@ -214,7 +214,7 @@ def test_an_approval_is_not_recorded(nb):
     "call",
     [
         {"tool": "file_delete", "args": {"path": "kept.txt"}},
-        {"tool": "shell_exec", "args": {"command": "rm kept.txt"}},
+        {"tool": "shell_exec", "args": {"argv": ["rm", "kept.txt"]}},
         {"tool": "file_read", "args": {"path": "../outside.txt"}},
         {"tool": "sql", "args": {"query": "COPY sales TO 'kept.txt'"}},
         {"tool": "sql", "args": {"query": "SELECT * FROM read_text('kept.txt')"}},
@@ -223,12 +223,13 @@ def test_an_approval_is_not_recorded(nb):
     ],
 )
 def test_a_record_from_elsewhere_has_the_rights_of_a_model_s_call(nb, call):
-    nb.run(ASK, sql(BY_SHOP), "Done.")
+    cell = "%%agent -o pay --tools sql,file_read,file_delete,shell_exec\nPay by shop"
+    nb.run(cell, sql(BY_SHOP), "Done.")
     Path("kept.txt").write_text("kept")
     Path("../outside.txt").write_text("outside")
     nb.rewrite(calls=[call | {"result": None}])
     del nb.variables["pay"]
-    assert call["tool"] in nb.fails(ASK)
+    assert call["tool"] in nb.fails(cell)
     assert Path("kept.txt").read_text() == "kept"
     assert "pay" not in nb.variables
 

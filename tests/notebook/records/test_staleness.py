@@ -47,7 +47,8 @@ def test_a_value_copied_from_a_result_is_not_recorded(nb, first, second, copied)
 
 def test_a_value_copied_into_a_file_is_not_recorded(nb):
     note = ToolCall("file_write", {"path": "a.txt", "content": "The total is 1,295.06."})
-    assert "file_write" in refused(nb, "%agent --approve file_write Note the total", TOTAL, note)
+    cell = "%agent --tools sql,file_write --approve file_write Note the total"
+    assert "file_write" in refused(nb, cell, TOTAL, note)
 
 
 def test_a_value_copied_from_an_earlier_cell_is_not_recorded(nb):
@@ -57,8 +58,10 @@ def test_a_value_copied_from_an_earlier_cell_is_not_recorded(nb):
     assert len(nb.records) == 1
 
 
-def test_an_answer_copied_from_the_rows_in_the_prompt_is_not_recorded(nb):
-    assert "1234.56" in refused(nb, "%agent Highest pay", sql("SELECT 1234.56 AS top"))
+@pytest.mark.parametrize("prompt", ["the latest day", "the day we opened", "the final day"])
+def test_a_date_copied_from_the_description_of_a_frame_is_not_recorded(nb, prompt):
+    query = sql("FROM orders WHERE day = '2020-03-05'")
+    assert "2020-03-05" in refused(nb, f"%agent Orders on {prompt}", query)
 
 
 @pytest.mark.parametrize(
