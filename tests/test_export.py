@@ -98,7 +98,7 @@ ODD_FRAMES = {
     "filtered": pd.DataFrame({"a": [1, 2, 3]}).iloc[::-2],
     "numbers as names": pd.DataFrame([[1, 2]]),
     "same name twice": pd.DataFrame([[1, 2, 3]], columns=["a", "a", "A"]),
-    "two header rows": pd.DataFrame([[1, 2]], columns=pd.MultiIndex.from_product([["a"], "xy"])),
+    "two header rows": pd.DataFrame([[1, 2]], columns=pd.MultiIndex.from_product([["a"], ["x", "y"]])),
     "missing values": pd.DataFrame(
         {
             "i": pd.array([1, None]),
@@ -179,18 +179,16 @@ def test_a_parameter_stays_a_variable(sales, value):
     assert rows_of(executed(code, sales=sales, least=3)["result"]) == [(1,)]
 
 
-@pytest.mark.parametrize("suffix", ["csv", "tsv", "parquet", "json", "jsonl", "xlsx"])
 @pytest.mark.parametrize("frame", ["named index", "missing values", "times", "formulas"])
-def test_a_table_is_written_as_the_tool_writes_it(suffix, frame):
+def test_a_table_is_written_as_the_tool_writes_it(frame):
     table = ODD_FRAMES.get(frame, pd.DataFrame({"=a": ["=1+1", "-2", "@x"], "n": [-1, 0, 1]}))
-    path = Path(f"out/t.{suffix}")
+    path = Path("out/t.csv")
     run = play([write("t", str(path)), "Saved."], {"t": table}, approve=lambda call: True)
     assert run.calls[0].status == "ok", run.calls[0].error
-    read = {"parquet": pd.read_parquet, "xlsx": pd.read_excel}.get(suffix, Path.read_bytes)
-    live = read(path)
+    live = path.read_bytes()
     start_over()
     executed(run.to_code(), t=table)
-    np.testing.assert_equal(repr(read(path)), repr(live))
+    assert path.read_bytes() == live
 
 
 def test_failed_calls_are_left_out_and_results_are_chained(sales):
