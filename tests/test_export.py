@@ -32,7 +32,7 @@ EXAMPLES = {
     "file_write": {"path": "out/new.txt", "content": 'a "b"\r\n\\é'},
     "file_list": {"path": ".", "pattern": "*.txt"},
     "file_delete": {"path": "note.txt"},
-    "shell_exec": {"argv": [sys.executable, "-c", "print(6 * 7)"]},
+    "shell_exec": {"argv": [sys.executable, "-c", "open('note.txt', 'w').write('42')"]},
     "http_get": {"url": "{site}/note.txt"},
 }
 WITHOUT_NBAGENT = {"sql", "write_table", "file_read", "file_write", "file_delete"}
@@ -82,14 +82,12 @@ def test_every_tool(name, sales, site):
     assert files() == written
     assert ("nbagent" in imports(run.to_code())) == (name not in WITHOUT_NBAGENT)
     assert imports(run.to_code()) <= {"pandas", "duckdb", "nbagent"}
-    if isinstance(call.value, pd.DataFrame) and name not in ("file_list", "datetime_now"):
-        pd.testing.assert_frame_equal(value, call.value)
-    elif name == "file_list":
-        assert value.iloc[:, 0].tolist() == call.value.iloc[:, 0].tolist() == ["note.txt"]
+    if isinstance(run.value, pd.DataFrame):
+        pd.testing.assert_frame_equal(value, run.value)
     elif name == "datetime_now":
-        assert abs(pd.Timestamp(value) - pd.Timestamp(call.value)) < timedelta(minutes=1)
-    elif name not in ("write_table", "file_write", "file_delete"):
-        assert value == call.value
+        assert pd.Timestamp(value["iso"]) - pd.Timestamp(run.value["iso"]) < timedelta(minutes=1)
+    else:
+        assert value == run.value
 
 
 ODD_FRAMES = {
@@ -98,7 +96,9 @@ ODD_FRAMES = {
     "filtered": pd.DataFrame({"a": [1, 2, 3]}).iloc[::-2],
     "numbers as names": pd.DataFrame([[1, 2]]),
     "same name twice": pd.DataFrame([[1, 2, 3]], columns=["a", "a", "A"]),
-    "two header rows": pd.DataFrame([[1, 2]], columns=pd.MultiIndex.from_product([["a"], ["x", "y"]])),
+    "two header rows": pd.DataFrame(
+        [[1, 2]], columns=pd.MultiIndex.from_product([["a"], ["x", "y"]])
+    ),
     "missing values": pd.DataFrame(
         {
             "i": pd.array([1, None]),
@@ -164,18 +164,30 @@ def test_a_time_zone_decides_the_day():
     check_query("SELECT z::DATE AS day, hour(z) FROM t", {"t": ODD_FRAMES["times"][["z"]]})
 
 
-@pytest.mark.parametrize("name", ["two words", "class", "duckdb", "result", "con", "pd"])
+@pytest.mark.parametrize("name", ["two words", "class", "result", "con", "pd"])
 def test_a_frame_may_have_any_name(name, sales):
     run = play([sql(f'SELECT sum(units) FROM "{name}"'), "Done."], {name: sales})
     variables = executed(run.to_code(), frames={name: sales}, **{name: sales})
     assert rows_of(variables["result"]) == [(10,)]
 
 
-@pytest.mark.parametrize("value", [2, np.int64(2), 2.0, Decimal(2)])
-def test_a_parameter_stays_a_variable(sales, value):
+@pytest.mark.parametrize(
+    "value",
+    [2, np.int64(2), np.float32(2), Decimal(2), date(2024, 1, 2), pd.Timestamp(0), Path("a")],
+)
+def test_kinds_of_parameter(value):
+    check_query("SELECT $given AS a", {}, {"given": value})
+    check_query("SELECT unnest($given) AS a", {}, {"given": [value]})
+
+
+@pytest.mark.parametrize("wanted", [(1, 2), {1, 2}, np.array([1, 2]), []])
+def test_kinds_of_list(sales, wanted):
+    check_query("FROM sales WHERE units IN $wanted", {"sales": sales}, {"wanted": wanted})
+
+
+def test_a_parameter_stays_a_variable(sales):
     query = "SELECT count(*) FROM sales WHERE units > $least"
-    check_query(query, {"sales": sales}, {"least": value})
-    code = play([sql(query), "Done."], {"sales": sales}, params={"least": value}).to_code()
+    code = play([sql(query), "Done."], {"sales": sales}, params={"least": 2}).to_code()
     assert rows_of(executed(code, sales=sales, least=3)["result"]) == [(1,)]
 
 

@@ -29,9 +29,12 @@ class BoundQuery:
     tables: dict[str, list[Column]]
     # The frame's own name, for each of those.
     origins: dict[str, str]
-    parameters: dict[str, Any]
-    # The parameters that were paths.
-    paths: frozenset[str]
+    # The parameters as the user has them.
+    given: dict[str, Any]
+
+    @property
+    def parameters(self) -> dict[str, Any]:
+        return {name: _parameter(value) for name, value in self.given.items()}
 
     def named(self, columns: Iterable[Column]) -> list[Column]:
         written = {name.name.lower() for name in self.tree.find_all(exp.Identifier)}
@@ -98,8 +101,7 @@ def bind(text: str, context: ToolContext) -> BoundQuery:
         tree,
         tables,
         {sql_name: name for name, sql_name in sql_names.items() if sql_name in tables},
-        {name: _parameter(value) for name, value in given.items()},
-        frozenset(name for name, value in given.items() if isinstance(value, PurePath)),
+        given,
     )
 
 

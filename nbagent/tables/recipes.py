@@ -4,8 +4,10 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 from datetime import tzinfo
+from pathlib import PurePath
 from typing import Any
 
+import numpy as np
 import pandas as pd
 import pyarrow as pa
 from sqlglot import exp
@@ -30,7 +32,7 @@ def query_recipe(bound: BoundQuery, zone: tzinfo | None, schema: Any, result: pd
     if before or config:
         before.insert(0, f".connect(config={source(config)})" if config else ".connect()")
 
-    params = {n: Code(f"str({n})") if n in bound.paths else Code(n) for n in bound.parameters}
+    params = {name: Code(_bindable(name, value)) for name, value in bound.given.items()}
     run = f".sql({query_source(bound.text)}{f', params={source(params)}' if params else ''})"
     after = [*_casts(bound, schema, result), ".df()", *_finishes(schema, result, zone)]
     if not before:
@@ -48,6 +50,17 @@ def labelled(frame: pd.DataFrame, columns: Sequence[Column], names: list[str]) -
         steps += ".reset_index()" if whole else f".reset_index({levels}, allow_duplicates=True)"
         labels = labels if plain else []
     return steps if labels == names else f"{steps}.set_axis({source(names)}, axis=1)"
+
+
+def _bindable(name: str, value: Any) -> str:
+    """DuckDB binds no path, set or NumPy value."""
+    if isinstance(value, np.number | np.bool_ | np.ndarray):
+        return f"{name}.tolist()"
+    if isinstance(value, list | tuple | set):
+        item = _bindable("item", next(iter(value), None))
+        is_plain = item == "item" and isinstance(value, list)
+        return name if is_plain else f"[{item} for item in {name}]"
+    return f"str({name})" if isinstance(value, PurePath) else name
 
 
 def _registrations(bound: BoundQuery) -> Iterator[str]:
