@@ -33,7 +33,7 @@ from nbagent.core.secret import masked
 from nbagent.core.task import Task
 from nbagent.core.tool import Tool
 from nbagent.core.verdict import conclude
-from nbagent.core.wording import one_line
+from nbagent.core.wording import one_line, shorten
 from nbagent.core.workspace import Workspace
 from nbagent.export import code_for, tool_source
 from nbagent.models.local import local_model
@@ -175,11 +175,15 @@ class Agent:
         earlier = self._conversation.seen_by(task)
         turn = Turn(masked(task.prompt), _described(task, earlier))
         seen = frozenset(task.frames).union(*(entry.frames_seen for entry in earlier))
-        script = Script(turn.prompt, task.output)
-        entry = Entry(turn, seen, script, task.key, task.anew, described=not task.playback)
+        params = {name: shorten(masked(repr(value)), 60) for name, value in task.params.items()}
+        script = Script(turn.prompt, task.output, params)
+        entry = Entry(
+            turn, seen, script, task.key, task.anew, task.params, described=not task.playback
+        )
         self._last_entry = entry
         facts = [self._instructions or "", *input_facts(task.frames, task.params)]
-        workspace = Workspace({**task.params, **task.frames}, results_of(earlier), entry.results)
+        inputs = {**task.inherited, **task.params, **task.frames}
+        workspace = Workspace(inputs, results_of(earlier), entry.results)
 
         with self._pipeline(workspace) as pipeline:
             pipeline.rules = replace(pipeline.rules, dry_run=task.dry_run, strict=task.strict)
@@ -219,7 +223,7 @@ class Agent:
             ),
             turns=turns,
             max_tokens=self._max_tokens,
-            references=tuple(task.params),
+            references=tuple({**task.inherited, **task.params}),
             think=task.think,
             lessons=lessons_for([tool.name for tool in offered]),
         )

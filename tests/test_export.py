@@ -283,3 +283,46 @@ def test_an_export_warns_of_a_number_that_was_copied(recording):
     total = sql('SELECT sum("Gross Pay") FROM sales')
     recording.run("%agent A quarter of the pay", total, calculate("1295.06 / 4"), "Done.")
     assert "# Not for other data or another day" in recording.result.to_code()
+
+
+@pytest.mark.parametrize(
+    "query",
+    [
+        "SELECT sum(units) FROM sales WHERE shop = 'Oslo'",
+        "PIVOT (SELECT shop, units FROM sales) ON shop USING sum(units)",
+    ],
+)
+def test_a_sum_is_not_rounded_when_its_column_has_gained_fractions(query, sales):
+    code = play([sql(query), "Done."], {"sales": sales}).to_code()
+    assert executed(code, sales=sales.assign(units=sales.units / 8))["result"].iloc[0, 0] == 0.5
+
+
+@pytest.mark.parametrize(
+    ("query", "expected"),
+    [
+        (
+            "PIVOT t ON shop USING sum(units) GROUP BY even ORDER BY even DESC",
+            [(1, 0, 6), (0, 4, 0)],
+        ),
+        (
+            "UNPIVOT t ON units INTO NAME n VALUE v -- long\nORDER BY v DESC LIMIT 1",
+            [("Rome", 1, "units", 4)],
+        ),
+    ],
+)
+def test_a_pivot_may_be_ordered(query, expected, sales):
+    frames = {"t": sales[["shop", "units"]].assign(even=1 - sales.units % 2)}
+    check_query(query, frames)
+    assert rows_of(play([sql(query), "Done."], frames).value.fillna(0)) == expected
+
+
+def test_the_conversation_says_when_a_parameter_varied(nb):
+    for least in 1, 3:
+        nb.variables["least"] = least
+        nb.run(
+            f"%agent -i least -o over{least} Rows", sql("FROM sales WHERE units > $least"), "Done."
+        )
+    nb.run("%nbagent code")
+    assert (
+        nb.said.index("here it was 1.") < nb.said.index("over1 =") < nb.said.index("here it was 3.")
+    )

@@ -1,13 +1,13 @@
 """The turns so far, with the results that they made."""
 
-from collections.abc import Collection, Hashable, Sequence
+from collections.abc import Collection, Hashable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
 from nbagent.core.frames import estimated_bytes
 from nbagent.core.model import Turn
 from nbagent.core.script import Script
-from nbagent.core.secret import Secret
+from nbagent.core.secret import Secret, holds_secret
 from nbagent.core.task import Task
 
 DEFAULT_RECORDS = ".nbagent"
@@ -24,6 +24,7 @@ class Entry:
     key: Hashable | None = None
     # Starts a new conversation. Those before it are kept, for when their cells run again.
     anew: bool = False
+    params: Mapping[str, Any] = field(default_factory=dict)
     results: dict[str, Any] = field(default_factory=dict)
     # False for a replayed turn, until a model has to meet its frames.
     described: bool = True
@@ -67,6 +68,12 @@ class Conversation:
                     older.results[name] = None
                 else:
                     room -= size
+
+
+def params_of(entries: Sequence[Entry]) -> dict[str, Any]:
+    """Secrets apart, which are for the turn that was given them."""
+    params = {name: value for entry in entries for name, value in entry.params.items()}
+    return {name: value for name, value in params.items() if not holds_secret(value)}
 
 
 def results_of(entries: Sequence[Entry]) -> dict[str, Any]:

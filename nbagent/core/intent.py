@@ -22,7 +22,7 @@ _UNGROUPS = re.compile(
     r"\b(?:overall|total|(?:al)?together|combined|whole|all|group\w*|split)\b", re.IGNORECASE
 )
 RELATIVE_PERIOD = re.compile(
-    r"\b(?:(?:last|this|next|previous|past|current) (?:\w+ )?"
+    r"\b(?:(?:last|this|next|previous|prior|past|current|trailing) (?:\w+ )?"
     r"(?:day|week(?:end)?|month|quarter|year)s?(?! (?:of|in) (?:the|our|each|every)\b)"
     r"|yesterday|today|tomorrow|ago|(?:year|month|quarter)[ -]to[ -]date|[ymq]td)\b",
     re.IGNORECASE,
@@ -33,7 +33,9 @@ _FIXED_YEAR = re.compile(r"'((?:19|20)\d\d)[-/']|=\s*((?:19|20)\d\d)\b")
 def slip(turns: Sequence[Turn], results: Sequence[ToolResult]) -> str | None:
     computed = [result for result in results if result.ref]
     queries = " ".join(str(result.args.get("query", "")) for result in computed)
-    if computed and (fixed := _fixed_period(turns, str(computed[-1].args.get("query", "")))):
+    if computed and (
+        fixed := _fixed_period(turns[-1].prompt, str(computed[-1].args.get("query", "")))
+    ):
         return fixed
     # Another tool may have computed it, and an earlier result may hold it.
     if (
@@ -45,11 +47,10 @@ def slip(turns: Sequence[Turn], results: Sequence[ToolResult]) -> str | None:
     return _missing_statistic(turns[-1], queries) or _lost_grouping(turns, queries)
 
 
-def _fixed_period(turns: Sequence[Turn], query: str) -> str | None:
-    said = " ".join(turn.prompt for turn in turns)
+def _fixed_period(prompt: str, query: str) -> str | None:
     years = ["".join(groups) for groups in _FIXED_YEAR.findall(query)]
-    period = RELATIVE_PERIOD.search(turns[-1].prompt)
-    if period and any(year not in said for year in years):
+    period = RELATIVE_PERIOD.search(prompt)
+    if period and any(year not in prompt for year in years):
         return (
             f"The prompt says “{period[0]}”, and the query has a fixed date and not CURRENT_DATE."
         )

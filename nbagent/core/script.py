@@ -37,6 +37,8 @@ class Script:
 
     prompt: str
     output: str | None = None
+    # Each parameter's value, in brief.
+    params: dict[str, str] = field(default_factory=dict)
     calls: list[DoneCall] = field(default_factory=list)
     # The call that gave the run's value.
     answer: DoneCall | None = None

@@ -1,7 +1,7 @@
 """One prompt with its inputs, as an agent is given it."""
 
 from collections.abc import Hashable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 from nbagent.core.calls import ToolCall
@@ -34,3 +34,5 @@ class Task:
     dry_run: bool = False
     strict: bool = False
     playback: Playback | None = None
+    # Parameters of earlier turns, which a follow-up may go on referring to.
+    inherited: Mapping[str, Any] = field(default_factory=dict)

@@ -23,7 +23,7 @@ def is_reference(value: object) -> bool:
     return isinstance(value, dict) and value.keys() == {"$ref"}
 
 
-def _equal(one: Any, other: Any) -> bool:
+def equal(one: Any, other: Any) -> bool:
     try:
         return bool(one.equals(other) if is_frame(one) else one == other)
     except (TypeError, ValueError):  # arrays compare item by item
@@ -99,7 +99,7 @@ class Workspace:
             return any(str(label).lower() in text for label in labels)
 
         return all(
-            name in other._values and _equal(value, other._values[name])
+            name in other._values and equal(value, other._values[name])
             for name, value in self._values.items()
             if may_be_meant(name, value)
         )

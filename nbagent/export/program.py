@@ -1,6 +1,7 @@
 """Putting runs' calls together as a program, with each result named and its imports on top."""
 
 import ast
+from collections import Counter
 from collections.abc import Sequence
 
 from nbagent.core.script import DoneCall, Script
@@ -13,6 +14,17 @@ _IMPORTS = {
     "duckdb": "import duckdb",
     "nbagent": "import nbagent",
 }
+
+# It looks at the types when it runs, since a cast would round a column that has fractions by then.
+_WHOLE_SUMS = '''\
+def whole_sums(table):
+    """Without this, .df() makes floats of sums of integers."""
+    columns = []
+    for place, (name, kind) in enumerate(zip(table.columns, table.types), 1):
+        column = duckdb.SQLExpression(f"#{place}")
+        whole = kind == "HUGEINT" or str(kind).endswith(",0)")
+        columns.append((column.cast("BIGINT") if whole else column).alias(name))
+    return table.select(*columns)'''
 
 
 def code_for(script: Script) -> str:
@@ -34,15 +46,22 @@ class _Program:
         self._read = {s for one in scripts for call in one.calls for s in call.sources.values()}
         # The call whose value each result's name holds by now.
         self._held: dict[str, DoneCall] = {}
+        given = {pair for one in scripts for pair in one.params.items()}
+        self._varying = {name for name, n in Counter(name for name, _ in given).items() if n > 1}
         body = "\n\n".join("\n".join(self._run(one, default_output)) for one in scripts)
         names = {node.id for node in ast.walk(ast.parse(body)) if isinstance(node, ast.Name)}
         imports = "\n".join(line for name, line in _IMPORTS.items() if name in names)
-        self.text = f"{imports}\n\n{body}\n".lstrip()
+        helper = f"\n{_WHOLE_SUMS}\n\n\n" if "whole_sums" in names else ""
+        self.text = f"{imports}\n\n{helper}{body}\n".lstrip()
 
     def _run(self, script: Script, default_output: str | None) -> list[str]:
         lines, output = _comment(script.prompt), script.output or default_output
         if script.caveat:
             lines += _comment(f"Not for other data or another day: {script.caveat}")
+        for name in sorted(self._varying & script.params.keys()):
+            lines += _comment(
+                f"Set {name} first. It varies, and here it was {script.params[name]}."
+            )
         postponed = []
         for place, call in enumerate(script.calls):
             targets = [call.ref] if call.ref else []

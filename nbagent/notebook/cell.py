@@ -4,6 +4,7 @@ from collections.abc import Hashable
 from dataclasses import replace
 
 from nbagent.agent import Agent
+from nbagent.core.conversation import params_of
 from nbagent.core.errors import NbagentError
 from nbagent.core.events import Notice
 from nbagent.core.task import Task
@@ -31,6 +32,7 @@ def run_cell(
     inputs = state.variables.inputs(key, agent._conversation.keys_after(key), flags, prompt)
     task = _task(state, key, flags, prompt, inputs)
     earlier, folder = agent._conversation.seen_by(task), records_folder(state.settings.records)
+    task = replace(task, inherited=state.variables.unchanged(params_of(earlier)))
     request = CellRequest(task, flags, agent._instructions or "", earlier, folder)
     state.last_conversation = agent._conversation
 

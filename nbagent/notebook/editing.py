@@ -28,14 +28,14 @@ def accept(state: KernelState, label: str, text: str) -> None:
     if masked(text) != text:
         raise NbagentError("The cell holds a secret, which no record may. Give it with -i.")
     calls, (_, last) = from_text(text), _last_run(state, label)
-    flags = replace(last.flags, fresh=False, dry_run=False)
-    agent = agent_for(flags, state)
-    same = as_text(calls) == as_text(last.record.calls)
-    harmless = all(c.tool in agent._tools and agent._tools[c.tool].read_only for c in calls)
-    # Under Run All the cell above has just run them, and a write must not happen twice.
-    if same and last.settled and last.record.edited and not harmless:
+    # Under Run All the cell above has just run them, and nothing must happen twice.
+    if last.settled and last.record.edited and as_text(calls) == as_text(last.record.calls):
         print("These calls are the record already. Running its %%agent cell runs them.")
         return
+    # The calls really run, and the approval in a dry run was not given for that.
+    approve = [] if last.flags.dry_run else last.flags.approve
+    flags = replace(last.flags, fresh=False, dry_run=False, approve=approve)
+    agent = agent_for(flags, state)
     run_cell(state, agent, last.key, flags, last.prompt, Correction(last.record, calls))
 
 

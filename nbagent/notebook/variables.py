@@ -3,7 +3,7 @@
 import datetime
 import numbers
 import re
-from collections.abc import Collection, Hashable
+from collections.abc import Collection, Hashable, Mapping
 from dataclasses import dataclass
 from pathlib import PurePath
 from typing import Any
@@ -11,6 +11,7 @@ from typing import Any
 from nbagent.core.errors import NbagentError
 from nbagent.core.frames import as_frame, is_frame
 from nbagent.core.wording import suggestion
+from nbagent.core.workspace import equal
 from nbagent.notebook.flags import Flags
 
 _PARAMETER_TYPES = (numbers.Number, str, datetime.date, datetime.time, PurePath, list, tuple)
@@ -92,6 +93,11 @@ class Variables:
         self._bindings.pop(key, None)  # the order is that of binding
         self._bindings[key] = _Binding(name, value, prompt, original)
         self._namespace[name] = value
+
+    def unchanged(self, params: Mapping[str, Any]) -> dict[str, Any]:
+        """Of one that has changed, it is unclear which value a follow-up means."""
+        now = self._namespace
+        return {n: now[n] for n, value in params.items() if n in now and equal(value, now[n])}
 
     def parameter_names(self) -> list[str]:
         usable = (name for name, value in self._namespace.items() if is_parameter(value))

@@ -105,6 +105,7 @@ def read_query(text: str, names: Collection[str]) -> tuple[str, exp.Expr]:
     ):
         raise ToolError(_ONLY_SELECT)
     text = _with_names_quoted(text[: tokens[-1].end + 1], tokens, names)
+    text = _with_pivot_enclosed(text, tokens)
     try:
         tree = sqlglot.parse_one(text, dialect="duckdb")
     except ParseError as error:
@@ -124,6 +125,18 @@ def read_query(text: str, names: Collection[str]) -> tuple[str, exp.Expr]:
     if not isinstance(tree, exp.Query | exp.Pivot | exp.Values) or tree.find(*_WRITES):
         raise ToolError(_ONLY_SELECT)
     return text, tree
+
+
+def _with_pivot_enclosed(text: str, tokens: list[Token]) -> str:
+    """sqlglot cannot read ORDER BY or LIMIT after a PIVOT statement, and DuckDB can."""
+    if tokens[0].token_type not in (TokenType.PIVOT, TokenType.UNPIVOT):
+        return text
+    depth = 0
+    for token in _tokens(text):
+        depth += {TokenType.L_PAREN: 1, TokenType.R_PAREN: -1}.get(token.token_type, 0)
+        if not depth and token.token_type in (TokenType.ORDER_BY, TokenType.LIMIT):
+            return f"SELECT * FROM ({text[: token.start]}) {text[token.start :]}"
+    return text
 
 
 def table_names(tree: exp.Expr) -> list[exp.Identifier]:
@@ -211,8 +224,9 @@ def unshown_group_keys(tree: exp.Expr) -> list[exp.Column]:
 
 def needs_an_order(tree: exp.Expr) -> bool:
     """Grouped rows come in an order that changes from run to run."""
-    grouped = isinstance(tree, exp.Select) and (tree.args.get("group") or tree.args.get("distinct"))
     distinct = tree.args.get("distinct")
+    pivots = isinstance(tree, exp.Pivot) and not tree.args.get("unpivot")
+    grouped = pivots or distinct or (isinstance(tree, exp.Select) and tree.args.get("group"))
     picks_rows = isinstance(distinct, exp.Distinct) and distinct.args.get("on")
     settled = any(tree.args.get(clause) for clause in ("order", "limit", "offset", "sample"))
     return bool(grouped and not picks_rows and not settled)

@@ -34,10 +34,16 @@ def query_recipe(bound: BoundQuery, zone: tzinfo | None, schema: Any, result: pd
 
     params = {name: Code(_bindable(name, value)) for name, value in bound.given.items()}
     run = f".sql({query_source(bound.text)}{f', params={source(params)}' if params else ''})"
-    after = [*_casts(bound, schema, result), ".df()", *_finishes(schema, result, zone)]
-    if not before:
-        return f"duckdb{run}{''.join(after)}"
-    return "\n    ".join(["(", f"duckdb{before[0]}", *before[1:], run, *after]) + "\n)"
+    casts, sums = _casts(schema, result)
+    table = [f"duckdb{before[0]}", *before[1:], run] if before else [f"duckdb{run}"]
+    after = [".df()", *_finishes(schema, result, zone)]
+    if sums:
+        return f"whole_sums{_chained([*table, *casts])}{''.join(after)}"
+    return _chained([*table, *casts, *after]) if before else "".join([*table, *casts, *after])
+
+
+def _chained(steps: list[str]) -> str:
+    return "\n    ".join(["(", *steps]) + "\n)" if len(steps) > 1 else f"({steps[0]})"
 
 
 def labelled(frame: pd.DataFrame, columns: Sequence[Column], names: list[str]) -> str:
@@ -103,22 +109,16 @@ def _assigned(name: str, method: str) -> str:
     return f".assign(**{{{source(name)}: {function}}})"
 
 
-def _casts(bound: BoundQuery, schema: Any, result: pd.DataFrame) -> list[str]:
-    """`.df()` would make floats of a sum of integers, and of money."""
-    kinds = [
-        {"i": "BIGINT", "O": "VARCHAR"}.get(dtype.kind) if pa.types.is_decimal(kind) else None
-        for kind, dtype in zip(schema.types, result.dtypes, strict=True)
-    ]
-    names = list(map(identifier, schema.names))
-    casts = [f"{name}::{kind} AS {name}" for name, kind in zip(names, kinds, strict=True) if kind]
-    if not casts or len(set(names)) < len(names):
-        return []
-    keys = ", ".join(names[: -len(casts)])
-    # A pivot's columns change with the data.
-    if bound.tree.find(exp.Pivot) and keys and set(kinds[-len(casts) :]) == {"BIGINT"}:
-        return [f".select({source(f'{keys}, COLUMNS(* EXCLUDE ({keys}))::BIGINT')})"]
-    replaced = ", ".join(casts)
-    return [f".select({source(f'* REPLACE ({replaced})')})"]
+def _casts(schema: Any, result: pd.DataFrame) -> tuple[list[str], bool]:
+    """`.df()` would make floats of money. Also gives whether there is a sum of integers."""
+    columns = zip(schema.names, schema.types, result.dtypes, strict=True)
+    exact = {
+        identifier(name): dtype.kind for name, kind, dtype in columns if pa.types.is_decimal(kind)
+    }
+    texts = ", ".join(f"{name}::VARCHAR AS {name}" for name, kind in exact.items() if kind == "O")
+    distinct = len(set(schema.names)) == len(schema.names)
+    casts = [f".select({source(f'* REPLACE ({texts})')})"] if texts and distinct else []
+    return casts, "i" in exact.values()
 
 
 def _finishes(schema: Any, result: pd.DataFrame, zone: tzinfo | None) -> Iterator[str]:

@@ -327,3 +327,18 @@ def test_an_exploding_join_is_refused(monkeypatch, ending):
 def test_a_query_has_a_time_limit():
     hasty = dataclasses.replace(catalog()[0], timeout=0.2)
     assert Agent(tools=[hasty]).call("sql", {"query": ENDLESS}).status == "timeout"
+
+
+@pytest.mark.parametrize(
+    "query",
+    [
+        "PIVOT t ON kind USING count(*) GROUP BY n",
+        "SELECT n FROM t UNION SELECT n FROM t",
+        "SELECT n FROM t EXCEPT SELECT -1",
+        "SELECT n FROM t INTERSECT SELECT n FROM t",
+    ],
+)
+def test_rows_that_come_from_a_hash_table_are_sorted(query):
+    t = pd.DataFrame({"n": range(50, 0, -1), "kind": ["a", "b"] * 25})
+    value = Agent().call("sql", {"query": query}, {"t": t}).value
+    assert list(value["n"]) == list(range(1, 51))

@@ -24,9 +24,7 @@ def draft(request: CellRequest, entry: Entry, result: RunResult) -> Record:
     read = {name for call in done for name in call.tables if name not in entry.results}
     names = {name for call in done for name in terms_of(call, frames).names}
     needs = needs_of({name: tables[name] for name in read}, names)
-    follows, continues = lineage.leans(
-        entry, needs, request.earlier, request.instructions, len(frames)
-    )
+    follows, continues = lineage.leans(entry, needs, request)
     direct = [call for call in result.calls if not call._depth and isinstance(call.args, dict)]
     # Not validated, since a run may hold what no record can. Writing it does that.
     return Record.model_construct(

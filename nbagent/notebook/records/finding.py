@@ -15,7 +15,7 @@ from nbagent.notebook.records.request import CellRequest
 class Match:
     filed: Filed
     fit: lineage.Fit
-    # Why it cannot run on today's tables.
+    # Why it cannot run today.
     drift: str | None
 
 
@@ -40,6 +40,10 @@ def _matched(filed: Filed, request: CellRequest) -> Match | str:
     results = {name for lean in record.follows for name in lean.results}
     if missing := record.needs.keys() - tables.keys() - results:
         return f"It has one over the frame {one_line(min(missing))}, which is not here."
+    if fit.corrected:
+        return Match(
+            filed, fit, f"it follows {quoted(fit.corrected[-1])}, whose calls have changed"
+        )
     needs = {name: kinds for name, kinds in record.needs.items() if is_frame(tables.get(name))}
     return Match(filed, fit, next(map(one_line, drift(needs, tables)), None))
 

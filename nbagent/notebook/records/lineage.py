@@ -8,7 +8,9 @@ from typing import Any
 from nbagent.core.conversation import Entry
 from nbagent.core.wording import one_line, shorten, stems
 from nbagent.notebook.records.needs import Needs
+from nbagent.notebook.records.provenance import lenders
 from nbagent.notebook.records.record import Lean, Record, digest
+from nbagent.notebook.records.request import CellRequest
 
 _MOST_TURNS_REMEMBERED = 40
 _OPENS_AS_A_SEQUEL = re.compile(
@@ -41,6 +43,8 @@ class Place:
     # The turns that were before it when the model answered.
     after: frozenset[str] = frozenset()
     needs: Needs | None = None
+    # A digest of the edit of its calls, or else of those of the turns that it leaned on.
+    edits: str = ""
 
 
 def place_of(entry: Entry) -> Place:
@@ -50,7 +54,11 @@ def place_of(entry: Entry) -> Place:
 
 
 def place_in(record: Record) -> Place:
-    return Place(record.turn, frozenset(record.after.split()), record.needs)
+    edits = [lean.edits for lean in record.follows if lean.edits]
+    if record.edited:
+        edits = [call.model_dump_json() for call in record.calls]
+    after = frozenset(record.after.split())
+    return Place(record.turn, after, record.needs, digest(edits) if edits else "")
 
 
 def turns_before(earlier: Sequence[Entry]) -> str:
@@ -70,18 +78,17 @@ def _columns(needs: Needs | None) -> set[str]:
     return {column for columns in (needs or {}).values() for column in columns}
 
 
-def leans(
-    entry: Entry, needs: Needs, earlier: Sequence[Entry], instructions: str, frames: int
-) -> tuple[list[Lean], bool]:
+def leans(entry: Entry, needs: Needs, request: CellRequest) -> tuple[list[Lean], bool]:
     """The turns that it leaned on, and whether its prompt means nothing by itself."""
+    earlier, instructions, frames = request.earlier, request.instructions, request.task.frames
     prompt, answered = entry.turn.prompt, [other for other in earlier if other.script.calls]
-    terms = _columns(needs) | (needs.keys() if frames > 1 else set())
+    terms = _columns(needs) | (needs.keys() if len(frames) > 1 else set())
     unsaid = {term for term in terms if not _said(term, f"{prompt} {instructions}")}
     continues = is_a_sequel(prompt)
     if answered and unsaid == terms and not _OWN_QUESTION.search(prompt):
         last = place_of(answered[-1]).needs or {}
         continues |= bool(unsaid & (_columns(last) | last.keys()))
-    chosen = set(answered[-1:] if continues else ())
+    chosen = set(answered[-1:] if continues else ()) | lenders(entry, earlier, instructions, frames)
 
     # A table goes without saying once one of its columns is said.
     borrowed = unsaid if unsaid == terms else unsaid - needs.keys()
@@ -94,7 +101,9 @@ def leans(
         results = {str(call.ref): place for place, call in enumerate(made) if call in read}
         if results or other in chosen:
             said = shorten(one_line(other.turn.prompt), 60)
-            found.append(Lean(turn=place_of(other).turn, prompt=said, results=results))
+            place = place_of(other)
+            edits = "" if results else place.edits
+            found.append(Lean(turn=place.turn, prompt=said, results=results, edits=edits))
     return found, continues
 
 
@@ -111,6 +120,8 @@ class Fit:
     results: Mapping[str, tuple[str, Any]]
     # The turns that it leaned on, and that have not run.
     absent: list[Lean]
+    # Those whose query it restated, and that have been corrected since.
+    corrected: list[Lean]
 
 
 def fit(record: Record, earlier: Sequence[Entry]) -> Fit | None:
@@ -137,4 +148,6 @@ def fit(record: Record, earlier: Sequence[Entry]) -> Fit | None:
             if any(place >= len(made) for place in lean.results.values()):
                 return None
             results |= {name: made[place] for name, place in lean.results.items()}
-    return Fit(results, absent)
+    restated = [lean for lean in record.follows if lean.turn in latest and not lean.results]
+    corrected = [lean for lean in restated if lean.edits != places[latest[lean.turn]].edits]
+    return Fit(results, absent, [] if record.edited else corrected)

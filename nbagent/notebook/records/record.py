@@ -33,6 +33,8 @@ class Lean(_Part):
     prompt: str
     # Those of its results that the calls read, each with its place counted from the last.
     results: dict[ResultName, Annotated[int, Field(ge=0)]] = {}
+    # A digest of its edits at the time. Calls that restate its query do not follow a later edit.
+    edits: str = ""
 
 
 class Record(_Part):

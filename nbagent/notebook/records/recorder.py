@@ -81,7 +81,7 @@ class Recorder:
         if match.drift:
             cause = f"The record cannot be replayed: {match.drift}."
             if only or not attended:
-                raise NbagentError(f"{cause} Mend the data, or use %nbagent edit or --fresh.")
+                raise NbagentError(f"{cause} Use %nbagent edit or --fresh, or undo the change.")
             # The old record stays: another notebook may have a frame of the same name.
             self._say(f"{cause} Asking the model again.")
             if record.edited:
@@ -124,15 +124,20 @@ class Recorder:
             self._say(f"Not recorded. {self._untouchable}")
             return
         if not record.calls or (result.value is None and result.frames):
-            obstacle: str | None = "no tool gave the answer"
-        elif entry.script.caveat:
-            obstacle = f"{entry.script.caveat}. %nbagent edit lets you mend or accept its calls"
+            kept = " The old record stays." * bool(self._match)
+            self._say(f"Not replayable, so not recorded: no tool gave the answer.{kept}")
+            return
+        if entry.script.caveat:
+            obstacle: str | None = (
+                f"{entry.script.caveat}. %nbagent edit lets you mend or accept its calls"
+            )
         elif not (obstacle := self._write(record)):
             return
         self._say(f"Not replayable, so not recorded: {obstacle}.")
         if self._match:  # --fresh, after which the old calls must not come back
             with suppress(OSError):
                 self._match.filed.path.unlink()
+                self._say("The old record is removed.")
 
     def _keep_correction(
         self, correction: Correction, playback: Playback, entry: Entry, result: RunResult, ok: bool

@@ -1,24 +1,21 @@
 """Finding what would make a run's calls wrong on another day: anything of today's spelled out."""
 
-import calendar
 import re
 from collections.abc import Collection, Iterator, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from decimal import Decimal
 
-from nbagent.core.conversation import Entry
+from nbagent.core.conversation import Entry, params_of
 from nbagent.core.grounding import numbers_in
 from nbagent.core.intent import RELATIVE_PERIOD
 from nbagent.core.script import DoneCall
 from nbagent.core.tool import Tool
 from nbagent.core.wording import shorten, stems
-from nbagent.core.workspace import RESULT_NAME
+from nbagent.notebook.records.provenance import IDIOMS, MONTHS, Known, outputs
 from nbagent.notebook.records.request import CellRequest
 from nbagent.notebook.records.terms import DATE, Number, Terms, terms_of
 
-_IDIOMS = {0, 1, 100}
 _CONSTANTS = {Decimal(n) for n in "0.01 0.1 0.25 0.5 0.75 365 365.25 1e3 3600 86400 1e6".split()}  # noqa: SIM905
-_MONTHS = {name.lower(): n for n, name in enumerate(calendar.month_name) if name}
 _QUARTER = re.compile(r"\b(?:[qh][1-4]|quarter|half)\b", re.IGNORECASE)
 _MOVING = re.compile(
     rf"{RELATIVE_PERIOD.pattern}|\b(?:latest|newest|recent\w*|overdue|current\w*)\b", re.IGNORECASE
@@ -29,44 +26,8 @@ _ACTION = re.compile(
     re.IGNORECASE,
 )
 _DECIDED_IN_SQL = re.compile(r"\b(?:CASE|IF|IFNULL|COALESCE|NULLIF)\b", re.IGNORECASE)
-_BOILERPLATE = re.compile(rf"{RESULT_NAME.pattern}(?::| has)?| rows?, which the user can see.*")
+_YEARS = range(1900, 2101)
 _WORDS_OF_PROSE = 4
-
-
-@dataclass
-class _Known:
-    """What a model could write without having looked at the data."""
-
-    text: str = ""
-    words: set[str] = field(default_factory=set)
-    numbers: set[Decimal] = field(default_factory=set)
-
-    def add_prose(self, text: str) -> None:
-        self.text += f"\n{text.lower()}"
-        self.words |= stems(text)
-        for number in map(abs, numbers_in(text)):
-            self.numbers |= {number, number / 100, 1 + number / 100, abs(1 - number / 100)}
-        words = re.findall(r"[a-z]{3,}", text.lower())
-        self.numbers |= {
-            Decimal(n) for name, n in _MONTHS.items() if name in words or name[:3] in words
-        }
-
-    def add_call(self, call: DoneCall, terms: Terms) -> None:
-        self.text += f"\n{call.args}".lower()
-        self.words |= stems(str(list(call.args.values())))
-        self.numbers |= {number.size for number in terms.numbers} - _IDIOMS
-
-
-def _outputs(entry: Entry, until: DoneCall | None = None) -> Iterator[str]:
-    """The data that the model was shown."""
-    for step in entry.turn.steps:
-        if until and any(call.args is until.args for call in step.calls):
-            return
-        for call, output in zip(step.calls, step.outputs, strict=False):
-            # A sum of the prompt's own numbers is the same every day.
-            timeless = call.name == "calculator" and not entry.script.caveat
-            if not timeless and not output.startswith("Error:"):
-                yield _BOILERPLATE.sub("", output)
 
 
 @dataclass
@@ -80,34 +41,35 @@ class Review:
         return next(self._reasons(), None)
 
     def _reasons(self) -> Iterator[str]:
-        known = _Known()
-        for text in (
-            self.request.instructions,
-            *(e.turn.prompt for e in (*self.request.earlier, self.entry)),
-        ):
-            known.add_prose(text)
-        known.words |= stems(
-            " ".join(str(c) for f in self.request.task.frames.values() for c in f.columns)
+        task = self.request.task
+        columns = " ".join(str(c) for frame in task.frames.values() for c in frame.columns)
+        own, known, familiar = (
+            Known.saying(self.request.instructions, self.entry.turn.prompt) for _ in range(3)
         )
-        for other in self.request.earlier:
-            for call in () if other.script.caveat else other.script.calls:
-                known.add_call(call, terms_of(call, self.request.task.frames))
+        known.words |= stems(columns)
+        known.add_turns(self.leaned_on, task.frames)
+        familiar.add_turns(self.request.earlier, task.frames)
 
         for name in self.request.task.params.keys() - self.entry.script.reads:
             yield f"no call refers to the parameter {name}, so changing it would change nothing"
         for call in self.entry.script.calls:
             terms = terms_of(call, self.request.task.frames)
             yield from self._spelled_parameters(terms)
-            yield from self._fixed_periods(terms, known)
-            for value in self._copied(call, terms, known):
+            # In "last month", no date of an earlier prompt can be what is meant.
+            yield from self._fixed_periods(
+                terms, own if RELATIVE_PERIOD.search(task.prompt) else known
+            )
+            for value in self._copied(call, terms, known, familiar):
                 yield f"the call to {call.name} spells out {value}, which came from today's data"
+            for year in _unasked_years(terms, known):
+                yield f"a call has the fixed date {year}, and the prompt names no year"
             known.add_call(call, terms)
         if self._decides():
             yield "the model decided from today's data what to do"
 
     def _spelled_parameters(self, terms: Terms) -> Iterator[str]:
-        numbers = {number.size for number in terms.numbers} - _IDIOMS
-        for name, value in self.request.task.params.items():
+        numbers = {number.size for number in terms.numbers} - IDIOMS
+        for name, value in params_of([*self.request.earlier, self.entry]).items():
             for item in map(str, value if isinstance(value, list | tuple) else [value]):
                 text = item.removesuffix(" 00:00:00")
                 alone = re.compile(rf"(?<![^\W_]){re.escape(text)}(?![^\W_])", re.IGNORECASE)
@@ -119,12 +81,12 @@ class Review:
                     if spelled or (is_number and abs(Decimal(text)) in numbers):
                         yield f"a call spells out the value of {name}, and so would not follow it"
 
-    def _fixed_periods(self, terms: Terms, known: _Known) -> Iterator[str]:
+    def _fixed_periods(self, terms: Terms, known: Known) -> Iterator[str]:
         prompts = " ".join(entry.turn.prompt for entry in (self.entry, *self.leaned_on))
         if moving := _MOVING.search(prompts):
             fixed = [
                 *(date[0] for date in terms.dates if not _is_said(date, known)),
-                *(t for t in terms.texts if t.lower() in _MONTHS and t.lower() not in known.text),
+                *(t for t in terms.texts if t.lower() in MONTHS and t.lower() not in known.text),
                 *(
                     str(n.size)
                     for n in terms.numbers
@@ -135,22 +97,25 @@ class Review:
             if fixed:
                 yield f"the prompt says “{moving[0]}”, and a call has the fixed date {fixed[0]}"
 
-    def _copied(self, call: DoneCall, terms: Terms, known: _Known) -> Iterator[str]:
-        own = list(_outputs(self.entry, call))
-        near = [*own, *(text for entry in self.leaned_on for text in _outputs(entry))]
+    def _copied(self, call: DoneCall, terms: Terms, known: Known, familiar: Known) -> Iterator[str]:
+        """What is `familiar` from unrelated turns counts as copied only from a result at hand."""
+        own = list(outputs(self.entry, call))
+        near = [*own, *(text for entry in self.leaned_on for text in outputs(entry))]
+        at_hand = "\n".join(near)
         every = "\n".join(
-            [*own, *(text for entry in self.request.earlier for text in _outputs(entry))]
+            [*own, *(text for entry in self.request.earlier for text in outputs(entry))]
         )
         # Past a result, a call may hold what the model worked out from it.
         derived = bool(own or (near and not terms.is_query))
         for number in terms.numbers:
-            if number.size not in known.numbers and self._is_data(number, near, every, derived):
+            seen = at_hand if number.size in familiar else every
+            if number.size not in known and self._is_data(number, near, seen, derived):
                 yield f"{number.size:f}"
         for date in terms.dates:
             day = date[0][:10]
             if not _is_said(date, known) and (derived or day in every or self._is_described(day)):
                 yield date[0]
-        shown = stems(DATE.sub(" ", every))
+        shown = stems(DATE.sub(" ", at_hand)) | (stems(DATE.sub(" ", every)) - familiar.words)
         for text in terms.texts:
             new = {word for word in stems(text) - known.words if len(word) > 1}
             words = {word for word in new if not word.isdigit()}
@@ -168,7 +133,7 @@ class Review:
             size == len(f) for f in self.request.task.frames.values()
         ):
             return size not in (0, 1)
-        if size in _IDIOMS:
+        if size in IDIOMS:
             return any(set(numbers_in(text)) == {size} for text in near)
         if size in _CONSTANTS or (size < 100 and not size % 1):
             return any(size in map(abs, numbers_in(text)) for text in near)
@@ -183,7 +148,15 @@ class Review:
         return bool(_CONDITION.search(prompt) and acts and looked and not in_sql)
 
 
-def _is_said(date: re.Match[str], known: _Known) -> bool:
+def _unasked_years(terms: Terms, known: Known) -> Iterator[Decimal]:
+    """Such a year came from the calendar or a frame's description, however the prompt put it."""
+    if not any(number in _YEARS for number in known.numbers):
+        dated = [Decimal(date[1]) for date in terms.dates if not _is_said(date, known)]
+        parts = [number.size for number in terms.numbers if number.is_part_of_a_date]
+        yield from (y for y in (*dated, *parts) if y in _YEARS and y % 100 not in known.numbers)
+
+
+def _is_said(date: re.Match[str], known: Known) -> bool:
     """Whether the prompts name its year and its month, or it is the edge of a period they name."""
     year, month = Decimal(date[1]), Decimal(date[2])
     if date[0].lower() in known.text:

@@ -187,3 +187,47 @@ def test_a_query_comes_back_from_its_text_unchanged(tail, count):
 def test_any_text_gives_calls_or_a_message(text):
     with suppress(NbagentError):
         assert all(isinstance(call, Call) for call in from_text(text))
+
+
+def test_follow_ups_that_restate_the_query_are_not_replayed_past_an_edit(nb):
+    first, second = "%agent Now only the top one", "%agent Now only its name"
+    top = f"{BY_SHOP} LIMIT 1"
+    nb.run(ASK, sql(BY_SHOP), "Done.")
+    correction = edit_cell(nb).replace("sum(", "min(")
+    nb.run(first, sql(top), "Done.")
+    nb.run(second, sql(f"SELECT shop FROM ({top})"), "Done.")
+    nb.run(correction)
+    nb.restart()
+    nb.run(ASK)
+    assert "“Pay by shop”, whose calls have changed" in nb.fails(first)
+    nb.run(first.replace("%agent", "%agent --fresh"), sql(top.replace("sum(", "min(")), "Done.")
+    assert "whose calls have changed" in nb.fails(second)
+    nb.restart()
+    nb.run(ASK)
+    nb.run(first)
+    assert rows_of(nb.result.value) == [("Oslo", 10.5)]
+
+
+def test_an_edit_cell_left_in_the_notebook_does_not_transform_twice(nb):
+    cell = "%agent -o sales Double the units"
+    nb.run(cell, sql("SELECT * REPLACE (units * 2 AS units) FROM sales"), "Done.")
+    nb.run(edited := edit_cell(nb).replace("* 2", "* 3"))
+    nb.restart()
+    for source in cell, "sales = sales.dropna()", edited:
+        nb.run(source)
+    assert list(nb.variables["sales"]["units"]) == [3, 6, 9, 12]
+
+
+def test_an_edit_outlives_a_fresh_run_that_the_model_declines(nb):
+    nb.run("%agent Pay by shop", sql(BY_SHOP), "Done.")
+    nb.run(edit_cell(nb).replace("sum(", "max("))
+    nb.run("%agent --fresh Pay by shop", "I cannot do that.")
+    assert "The old record stays." in nb.said
+    assert "max(" in nb.records[0].read_text()
+
+
+def test_the_approval_in_a_dry_run_does_not_cover_its_edit(nb):
+    cell = "%agent --dry-run --approve write_table Save sales to a.csv"
+    nb.run(cell, write("sales", "a.csv"), "Not saved.")
+    nb.fails(edit_cell(nb))
+    assert not Path("a.csv").exists()

@@ -124,3 +124,81 @@ def test_a_parameter_that_is_spelt_out_or_unused_is_not_recorded(nb):
 def test_a_fresh_run_that_cannot_be_replayed_retires_the_old_record(nb):
     nb.run("%agent Mean pay", sql('SELECT avg("Gross Pay") FROM sales'), "Done.")
     assert refused(nb, "%agent --fresh Mean pay", TOTAL, calculate("1295.06 / 4"))
+    assert "The old record is removed." in nb.said
+
+
+@pytest.mark.parametrize(
+    "period", ["the prior month", "more than 90 days back", "the days since Monday", "March"]
+)
+def test_a_year_that_no_prompt_names_is_not_recorded(nb, period):
+    query = sql(f"FROM orders WHERE day >= '{LAST_MONTH.year}-03-02'")
+    assert "fixed date" in refused(nb, f"%agent Orders of {period}", query)
+
+
+def test_a_year_in_another_prompt_does_not_excuse_a_fixed_date(nb):
+    in_the_year = sql(f"FROM orders WHERE year(day) = {LAST_MONTH.year}")
+    nb.run(f"%agent Orders in Q1 {LAST_MONTH.year}", in_the_year, "Done.")
+    nb.run("%agent Orders of last month", sql(f"FROM orders WHERE day >= '{LAST_MONTH}'"), "Done.")
+    assert "fixed date" in nb.result.warnings[0]
+    assert len(nb.records) == 1
+
+
+@pytest.mark.parametrize("in_one_cell", [True, False])
+def test_a_name_in_another_prompt_does_not_excuse_copying_it(nb, in_one_cell):
+    in_rome = sql("FROM sales WHERE shop = 'Rome'")
+    nb.run("%agent Rows for Rome", in_rome, "Done.")
+    if in_one_cell:
+        nb.run("%agent List the rows of the best shop", TOP_SHOP, in_rome, "Done.")
+    else:
+        nb.run("%agent The best shop", TOP_SHOP, "Done.")
+        nb.run("%agent Now its rows", in_rome, "Done.")
+    assert "spells out “Rome”" in nb.said
+
+
+def test_a_category_that_an_unrelated_result_also_shows_is_recorded(nb):
+    nb.run("%agent Rows for the Italian shop", sql("FROM sales WHERE shop = 'Rome'"), "Done.")
+    count = sql("SELECT count(*) FROM sales WHERE shop = 'Rome'")
+    nb.run("%agent How many sales were in Italy?", count, "Done.")
+    assert len(nb.records) == 2
+
+
+def test_a_filter_carried_over_ties_the_record_to_the_prompt_that_named_it(nb):
+    counts = []
+    for least in 2, 3:
+        rows = f"FROM sales WHERE units > {least}"
+        nb.run(f"%agent Rows with units over {least}", sql(rows), "Done.", cell_id=f"rows {least}")
+        nb.run(
+            "%agent How many sales are there?",
+            sql(f"SELECT count(*) {rows}"),
+            "Done.",
+            cell_id=f"count {least}",
+        )
+        counts += rows_of(nb.result.value)
+    assert counts == [(2,), (1,)]
+
+
+class TestAnEarlierParameter:
+    ASK, FOLLOW_UP = "%agent -i town Units in that town", "%agent Now the pay as well"
+    UNITS = sql("SELECT sum(units) FROM sales WHERE shop = $town")
+    PAY = sql('SELECT sum("Gross Pay") FROM sales WHERE shop = $town')
+
+    @pytest.fixture(autouse=True)
+    def asked(self, nb):
+        nb.variables["town"] = "Rome"
+        nb.run(self.ASK, self.UNITS, "Done.")
+
+    def test_moves_in_a_follow_up_too(self, nb):
+        nb.run(self.FOLLOW_UP, self.PAY, "Done.")
+        nb.restart()
+        nb.variables["town"] = "Oslo"
+        nb.run(self.ASK)
+        nb.run(self.FOLLOW_UP)
+        assert rows_of(nb.result.value) == [(40.5,)]
+
+    def test_may_not_be_spelled_out(self, nb):
+        nb.run(self.FOLLOW_UP, sql("FROM sales WHERE shop = 'Rome'"), "Done.")
+        assert "spells out the value of town" in nb.said
+
+    def test_is_not_inherited_once_it_has_changed(self, nb):
+        nb.variables["town"] = "Oslo"
+        assert "town" in nb.fails(self.FOLLOW_UP, self.PAY, "Done.")
