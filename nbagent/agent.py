@@ -25,6 +25,7 @@ from nbagent.core.model import Model, Request, ToolSpec, Turn
 from nbagent.core.pending import OpenPipeline, PendingCall, enqueue
 from nbagent.core.pipeline import Pipeline
 from nbagent.core.policy import Policy
+from nbagent.core.referring import Wording
 from nbagent.core.replay import Replay
 from nbagent.core.results import RunResult, StopReason
 from nbagent.core.rules import AfterHook, Approver, BeforeHook, Rules, only_if
@@ -189,7 +190,13 @@ class Agent:
             pipeline.rules = replace(pipeline.rules, dry_run=task.dry_run, strict=task.strict)
             request = self._request((*(e.turn for e in earlier), turn), task, pipeline.offered)
             self._emit(RunStarted(turn.prompt))
-            parts = self._model, pipeline, request, self._max_steps
+            parts = (
+                self._model,
+                pipeline,
+                request,
+                self._max_steps,
+                Wording(turn.prompt, task.params),
+            )
             loop = Replay(*parts, playback=task.playback) if task.playback else Loop(*parts)
 
             def finished(loop: Loop, stop_reason: StopReason) -> RunResult:

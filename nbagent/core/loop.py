@@ -11,6 +11,7 @@ from nbagent.core.frames import is_frame
 from nbagent.core.intent import slip
 from nbagent.core.model import DECLINE, Model, Request, Step
 from nbagent.core.pipeline import Pipeline
+from nbagent.core.referring import Wording
 from nbagent.core.results import StopReason, Usage
 from nbagent.core.save_wording import is_plain_save
 from nbagent.core.saving import Saves
@@ -32,6 +33,7 @@ class Loop:
     pipeline: Pipeline
     request: Request
     max_steps: int
+    wording: Wording
     text: str = ""
     usage: Usage = field(default_factory=Usage)
 
@@ -76,7 +78,9 @@ class Loop:
 
     def _steps(self) -> StopReason:
         pipeline, request, turn = self.pipeline, self.request, self.request.turns[-1]
-        if self._can_save and is_plain_save(turn.prompt, pipeline.workspace.frames):
+        if self._can_save and is_plain_save(
+            self.wording.with_files_named, pipeline.workspace.frames
+        ):
             request = replace(request, owed="write_table")
         failures, asked = 0, list[tuple[ToolCall, ...]]()
         for number in range(1, self.max_steps + 1):
@@ -91,7 +95,7 @@ class Loop:
             asked.append(reply.calls)
             if repeats > 1:
                 return "repeating"
-            results = list(self._calling(reply.calls))
+            results = list(self._calling([self.wording.mended(call) for call in reply.calls]))
             *outputs, last = map(summarize, results)
             owed, reminder = self._owed(request)
             # From the results: with secrets masked, and with an approver's edits.
@@ -138,13 +142,16 @@ class Loop:
         """The call that is plainly due, with a reminder: small models forget half a request."""
         results, retried = self.pipeline.direct_results, request.owed == "sql"
         last = results[-1]
-        saves = Saves(request.turns[-1].prompt, self.pipeline.results, self.pipeline.tools)
+        saves = Saves(self.wording.with_files_named, self.pipeline.results, self.pipeline.tools)
         files = [
             name for name in saves.unwritten() if self._can_save and name.lower().endswith(".csv")
         ]
         if is_frame(last.value):
             if not retried and (found := self.slip()):
                 return "sql", f"\n{found} Write a corrected query."
+            if not retried and last.name == "sql" and (unread := self.wording.unread(results)):
+                names = " and ".join(f"${name}" for name in unread)
+                return "sql", f"\nThe query must have {names} in it. Write a corrected query."
             if files:
                 return "write_table", f"\n{files[0]} is not saved yet."
         elif (

@@ -24,13 +24,15 @@ def conclude(loop: Loop, stop_reason: StopReason, facts: Sequence[str]) -> RunRe
     calls, tools, answer = loop.pipeline.results, loop.pipeline.tools, loop.answer
     declined = loop.gave_up and bool(loop.prose)
     turns = loop.request.turns
-    saves = Saves(turns[-1].prompt, calls, tools)
+    saves = Saves(loop.wording.with_files_named, calls, tools)
     unwritten = [] if loop.overrules_prompt else saves.unwritten()
+    ignored = loop.wording.ignored(calls) if answer and not loop.overrules_prompt else []
     receipts = "\n".join(text for text in _outputs(turns[:-1]) if text.startswith("Wrote "))
     warnings = [
         *(warning for call in calls for warning in call.warnings),
         *_unfinished_calls(loop, declined),
         *filter(None, [None if declined else loop.slip()]),
+        *(f"The parameter {name} was not used." for name in ignored),
         *_early_stop(loop, stop_reason),
         *saves.false_claims(loop.prose, receipts),
         *(f"The prompt asks for {name}, which was not written." for name in unwritten),

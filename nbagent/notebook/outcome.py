@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from nbagent.core.calls import Status, ToolCall, was_only_shown
+from nbagent.core.referring import Wording
 from nbagent.core.results import RunResult
 from nbagent.core.saving import FALSE_CLAIM, Saves
 from nbagent.core.task import Task
@@ -57,7 +58,8 @@ class Outcome:
             return f"The last call, to {last.name}, ended as {last.status}: {self._last_error}"
         if task.playback and task.playback.edited:
             return None
-        if unwritten := Saves(task.prompt, result.calls, self.tools).unwritten([Status.OK]):
+        prompt = Wording(task.prompt, task.params).with_files_named
+        if unwritten := Saves(prompt, result.calls, self.tools).unwritten([Status.OK]):
             return f"The prompt asks for {unwritten[0]}, which was not written. Reword the prompt."
         if claims := [warning for warning in result.warnings if warning.startswith(FALSE_CLAIM)]:
             return f"{claims[0]} Name the file in the prompt."

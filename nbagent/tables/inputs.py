@@ -19,12 +19,15 @@ def describe_inputs(
         from nbagent.tables.describe import describe_frames
 
         described |= describe_frames(frames, prompts)
-    for name, value in params.items():
-        described[f"${name}"] = (
-            f"Parameter {name} is {_parameter_text(value)}. "
-            f'Write ${name} in SQL, or {{"$ref": "{name}"}} as an argument.'
-        )
-    return described
+    return described | describe_parameters(params)
+
+
+def describe_parameters(params: Mapping[str, Any]) -> dict[str, str]:
+    return {
+        f"${name}": f"Parameter {name} is now {_parameter_text(value)}, and will change. "
+        f'Write ${name} in SQL, or {{"$ref": "{name}"}} as an argument.'
+        for name, value in params.items()
+    }
 
 
 def input_facts(frames: Mapping[str, Any], params: Mapping[str, Any]) -> list[str]:

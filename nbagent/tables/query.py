@@ -1,7 +1,7 @@
 """Reading a query: mend how it spells names, and refuse all but a SELECT over known frames."""
 
 import re
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -26,6 +26,8 @@ _ONLY_SELECT = (
 _BEFORE_A_NAME = {"select", "from", "join", "by", "where", "and", "or", "on", ",", "(", ".", "="}
 _AFTER_A_KEYWORD = {"by", "("}
 _STRUCTURAL = {"select", "from", "case", "not", "null", "true", "false", "all", "distinct", "with"}
+_PHRASE = re.compile(r"[^\W\d]\w* +\(?\w")
+_JOINING_WORDS = {*_STRUCTURAL, *_BEFORE_A_NAME, "as", "asc", "desc", "in", "is", "when", "then"}
 
 
 class _Tokenizer(DuckDB.Tokenizer):
@@ -67,7 +69,23 @@ def _with_names_quoted(text: str, tokens: list[Token], names: Collection[str]) -
         as_a_name = _BEFORE_A_NAME.intersection(before) and after not in _AFTER_A_KEYWORD
         if written.startswith("`") or (written.lower() in clashing and as_a_name):
             edits.append(Edit(token.start, token.end, quoted(token.text)))
-    return edited(text, edits)
+    return edited(text, {*edits, *_phrases_quoted(text, tokens, names)})
+
+
+def _phrases_quoted(text: str, tokens: list[Token], names: Collection[str]) -> Iterator[Edit]:
+    """A name of several words, written bare. One that starts with another name may be SQL."""
+    lowered = {name.lower() for name in names}
+    starts = {token.start for token in tokens if token.token_type is not TokenType.STRING}
+    ends, taken = {token.end for token in tokens}, set[int]()
+    for name in sorted(filter(_PHRASE.match, names), key=len, reverse=True):
+        first, second = re.findall(r"\w+", name.lower())[:2]
+        if first in lowered or {first, second} & _JOINING_WORDS:
+            continue
+        for found in re.finditer(rf"(?<![\"`']){re.escape(name)}", text, re.IGNORECASE):
+            span = range(*found.span())
+            if span[0] in starts and span[-1] in ends and taken.isdisjoint(span):
+                taken.update(span)
+                yield Edit(span[0], span[-1], quoted(name))
 
 
 def _as_select(tree: exp.Expr) -> str | None:
@@ -86,9 +104,9 @@ def _as_select(tree: exp.Expr) -> str | None:
 
 
 def names_in(frames: Mapping[str, Any]) -> list[str]:
-    """The names of the frames, and of their columns that are keywords."""
+    """The names of the frames and of their columns."""
     labels = (label for frame in frames.values() for label in (*frame.columns, *frame.index.names))
-    return [*frames, *keywords().intersection(str(label).lower() for label in labels)]
+    return [*frames, *dict.fromkeys(str(label) for label in labels if label is not None)]
 
 
 def read_query(text: str, names: Collection[str]) -> tuple[str, exp.Expr]:

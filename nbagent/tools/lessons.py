@@ -4,6 +4,7 @@ from collections.abc import Collection
 
 from nbagent.core.calls import ToolCall
 from nbagent.core.model import DECLINE, Step, Turn
+from nbagent.tables.inputs import describe_parameters
 
 _TABLES = {
     "drivers": """\
@@ -107,11 +108,29 @@ _WHOLE_TURNS = {
     ],
 }
 
+_WITH_PARAMETERS = (
+    Turn(
+        "how many trips in that town were longer than cutoff?",
+        _TABLES | describe_parameters({"town": "Gent", "cutoff": 25}),
+        [_query("SELECT COUNT(*) AS trips FROM trips WHERE city = $town AND miles > $cutoff")],
+    ),
+    Turn(
+        "tips for the given year and kinds of payment",
+        _TABLES | describe_parameters({"yr": 2019, "kinds": ["app", "card"]}),
+        [
+            _query(
+                "SELECT SUM(tip) AS tips FROM trips WHERE YEAR(started) = $yr AND payment IN $kinds"
+            )
+        ],
+    ),
+)
+
 _LESSONS = (
     *(
         Turn(prompt, _TABLES, [_query(text) if text[0].isupper() else Step(f"{DECLINE} {text}")])
         for prompt, text in _QUERIES.items()
     ),
+    *_WITH_PARAMETERS,
     *(Turn(prompt, _TABLES, steps) for prompt, steps in _WHOLE_TURNS.items()),
 )
 

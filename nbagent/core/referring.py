@@ -1,0 +1,78 @@
+"""Making a model's calls refer to a prompt's parameters and files, which it tends to retype."""
+
+import os
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import PurePath
+from typing import Any
+
+from nbagent.core.calls import Status, ToolCall, ToolResult
+from nbagent.core.save_wording import FILE, files_asked_for
+
+
+def _word(text: str) -> re.Pattern[str]:
+    return re.compile(rf"(?<![\w./-])\$?{re.escape(text)}(?![\w/-]|\.\w)")
+
+
+@dataclass(frozen=True)
+class Wording:
+    prompt: str
+    params: Mapping[str, Any]
+
+    @property
+    def files(self) -> dict[str, str]:
+        """The parameters that hold a file's name."""
+        texts = {n: os.fspath(v) for n, v in self.params.items() if isinstance(v, str | PurePath)}
+        return {name: text for name, text in texts.items() if FILE.search(PurePath(text).name)}
+
+    @property
+    def with_files_named(self) -> str:
+        """The prompt, as it reads with each such parameter's value."""
+        prompt = self.prompt
+        for name, path in self.files.items():
+            shown = path if FILE.fullmatch(path) else PurePath(path).name.split()[-1]
+            prompt = shown.join(_word(name).split(prompt))
+        return prompt
+
+    def mended(self, call: ToolCall) -> ToolCall:
+        if call.name == "sql" or not isinstance(call.args, dict):
+            return call
+        args = {key: self._referring(value) for key, value in call.args.items()}
+        if call.name in ("write_table", "file_write") and isinstance(args.get("path"), str):
+            args["path"] = self._destination(args["path"])
+        return call if args == call.args else ToolCall(call.name, args)
+
+    def _referring(self, value: Any) -> Any:
+        if isinstance(value, str) and value.startswith("$") and value[1:] in self.params:
+            return {"$ref": value[1:]}
+        if value in (0, 1) or _word(str(value)).search(self.prompt):
+            return value
+        names = [name for name, given in self.params.items() if str(given) == str(value)]
+        return {"$ref": names[0]} if len(names) == 1 else value
+
+    def _destination(self, path: str) -> Any:
+        """A model drops the folder of the file that was asked for, or takes a parameter for it."""
+        meant: list[Any] = [
+            {"$ref": name}
+            for name, file in self.files.items()
+            if path in (name, name + PurePath(file).suffix, PurePath(file).name)
+        ]
+        asked = dict.fromkeys(files_asked_for(self.prompt))
+        meant += [file for file in asked if PurePath(file).name == path]
+        return meant[0] if len(meant) == 1 else path
+
+    def unread(self, results: Sequence[ToolResult]) -> list[str]:
+        """The parameters that no call refers to. Files apart, which have their own check."""
+        read = {name for result in results if result.status is Status.OK for name in result._reads}
+        return [name for name in self.params if name not in read and name not in self.files]
+
+    def ignored(self, results: Sequence[ToolResult]) -> list[str]:
+        """Those of them whose value no call holds either."""
+        written = " ".join(str(result.args) for result in results).lower()
+
+        def spelled(value: Any) -> bool:
+            items = value if isinstance(value, list | tuple) else [value]
+            return all(str(item).lower().removesuffix(" 00:00:00") in written for item in items)
+
+        return [name for name in self.unread(results) if not spelled(self.params[name])]
