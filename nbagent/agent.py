@@ -138,7 +138,8 @@ class Agent:
         last = self._last_task
         frames = last.frames if frames is None else _checked_frames(frames)
         self._last_task = Task(prompt, frames, last.params if params is None else dict(params))
-        return self._perform(replace(self._last_task, think=think, dry_run=dry_run, strict=strict))
+        task = replace(self._last_task, think=think, dry_run=dry_run, strict=strict)
+        return self._perform(replace(task, carried_over=params is None))
 
     def call(
         self,
@@ -190,13 +191,8 @@ class Agent:
             pipeline.rules = replace(pipeline.rules, dry_run=task.dry_run, strict=task.strict)
             request = self._request((*(e.turn for e in earlier), turn), task, pipeline.offered)
             self._emit(RunStarted(turn.prompt))
-            parts = (
-                self._model,
-                pipeline,
-                request,
-                self._max_steps,
-                Wording(turn.prompt, task.params),
-            )
+            wording = Wording(turn.prompt, task.params, task.carried_over)
+            parts = self._model, pipeline, request, self._max_steps, wording
             loop = Replay(*parts, playback=task.playback) if task.playback else Loop(*parts)
 
             def finished(loop: Loop, stop_reason: StopReason) -> RunResult:

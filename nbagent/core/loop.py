@@ -149,8 +149,8 @@ class Loop:
         if is_frame(last.value):
             if not retried and (found := self.slip()):
                 return "sql", f"\n{found} Write a corrected query."
-            if not retried and last.name == "sql" and (unread := self.wording.unread(results)):
-                names = " and ".join(f"${name}" for name in unread)
+            if not retried and last.name == "sql" and (due := self.wording.due(results)):
+                names = " and ".join(f"${name}" for name in due)
                 return "sql", f"\nThe query must have {names} in it. Write a corrected query."
             if files:
                 return "write_table", f"\n{files[0]} is not saved yet."

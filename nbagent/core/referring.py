@@ -9,6 +9,7 @@ from typing import Any
 
 from nbagent.core.calls import Status, ToolCall, ToolResult
 from nbagent.core.save_wording import FILE, files_asked_for
+from nbagent.core.workspace import equal
 
 
 def _word(text: str) -> re.Pattern[str]:
@@ -19,6 +20,7 @@ def _word(text: str) -> re.Pattern[str]:
 class Wording:
     prompt: str
     params: Mapping[str, Any]
+    carried_over: bool = False
 
     @property
     def files(self) -> dict[str, str]:
@@ -46,9 +48,9 @@ class Wording:
     def _referring(self, value: Any) -> Any:
         if isinstance(value, str) and value.startswith("$") and value[1:] in self.params:
             return {"$ref": value[1:]}
-        if value in (0, 1) or _word(str(value)).search(self.prompt):
+        if _is_commonplace(value) or _word(str(value)).search(self.prompt):
             return value
-        names = [name for name, given in self.params.items() if str(given) == str(value)]
+        names = [name for name, given in self.params.items() if equal(given, value)]
         return {"$ref": names[0]} if len(names) == 1 else value
 
     def _destination(self, path: str) -> Any:
@@ -56,23 +58,50 @@ class Wording:
         meant: list[Any] = [
             {"$ref": name}
             for name, file in self.files.items()
-            if path in (name, name + PurePath(file).suffix, PurePath(file).name)
+            if path in (file, name, name + PurePath(file).suffix, PurePath(file).name)
         ]
         asked = dict.fromkeys(files_asked_for(self.prompt))
         meant += [file for file in asked if PurePath(file).name == path]
         return meant[0] if len(meant) == 1 else path
 
-    def unread(self, results: Sequence[ToolResult]) -> list[str]:
-        """The parameters that no call refers to. Files apart, which have their own check."""
+    def due(self, results: Sequence[ToolResult]) -> list[str]:
+        """The parameters that a query has to be rewritten for: retyped, or named and left out."""
+        return [n for n in self._unread(results) if self._retyped(n, results) or self._named(n)]
+
+    def ignored(self, results: Sequence[ToolResult]) -> list[str]:
+        """Those that were meant to bear on the result, and did not."""
+        unread = self._unread(results)
+        none_used = not self.carried_over and len(unread) == len(self.params)
+        meant = [name for name in unread if none_used or self._named(name)]
+        return [name for name in meant if not self._spelled(name, _arguments(results))]
+
+    def _unread(self, results: Sequence[ToolResult]) -> list[str]:
+        """Files apart, which have their own check."""
         read = {name for result in results if result.status is Status.OK for name in result._reads}
         return [name for name in self.params if name not in read and name not in self.files]
 
-    def ignored(self, results: Sequence[ToolResult]) -> list[str]:
-        """Those of them whose value no call holds either."""
-        written = " ".join(str(result.args) for result in results).lower()
+    def _named(self, name: str) -> bool:
+        spellings = name, name.replace("_", " ")
+        return not self.carried_over and any(_word(s).search(self.prompt) for s in spellings)
 
-        def spelled(value: Any) -> bool:
-            items = value if isinstance(value, list | tuple) else [value]
-            return all(str(item).lower().removesuffix(" 00:00:00") in written for item in items)
+    def _retyped(self, name: str, results: Sequence[ToolResult]) -> bool:
+        if _is_commonplace(self.params[name]) or self._spelled(name, self.prompt):
+            return False
+        return self._spelled(name, _arguments(results))
 
-        return [name for name in self.unread(results) if not spelled(self.params[name])]
+    def _spelled(self, name: str, text: str) -> bool:
+        value = self.params[name]
+        items = value if isinstance(value, list | tuple) else [value]
+        texts = [str(item).lower().removesuffix(" 00:00:00") for item in items]
+        return bool(texts) and all(
+            _word(t).search(text.lower()) or _word(t.removesuffix(".0")).search(text) for t in texts
+        )
+
+
+def _is_commonplace(value: Any) -> bool:
+    """A call can hold these for reasons of its own."""
+    return any(equal(value, common) for common in (0, 1, "", None))
+
+
+def _arguments(results: Sequence[ToolResult]) -> str:
+    return " ".join(str(value) for result in results for value in result.args.values())

@@ -33,6 +33,8 @@ class Task:
     think: bool = False
     dry_run: bool = False
     strict: bool = False
+    # The parameters were given for an earlier prompt, so this one may have no use for them.
+    carried_over: bool = False
     playback: Playback | None = None
     # Parameters of earlier turns, which a follow-up may go on referring to.
     inherited: Mapping[str, Any] = field(default_factory=dict)

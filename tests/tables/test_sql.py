@@ -63,6 +63,21 @@ def test_a_column_named_like_a_keyword_leaves_the_keyword_alone():
     assert rows(text, t=t) == [("x",)]
 
 
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("SELECT Body Mass (g) AS mass FROM t", (7,)),
+        ("SELECT max(body mass (g)), min(Body Mass) FROM t", (7, 3)),
+        ("""SELECT "Body Mass (g)", 'Body Mass' FROM t""", (7, "Body Mass")),
+        ("SELECT net total FROM t", (1,)),
+        ("SELECT net FROM t ORDER BY net", (1,)),
+    ],
+)
+def test_a_bare_name_of_several_words_is_quoted_unless_it_reads_as_sql(text, expected):
+    names = ["Body Mass (g)", "Body Mass", "net", "net total", "order by"]
+    assert rows(text, t=pd.DataFrame([[7, 3, 1, 2, 9]], columns=names)) == [expected]
+
+
 def test_a_misspelt_name_is_mended_in_the_open(sales):
     result = query("SELECT max(gross_pay) FROM sales WHERE shop != '`gross_pay`'", sales=sales)
     assert (result.value.iloc[0, 0], result.notes) == (1234.56, ['Read gross_pay as "Gross Pay".'])
