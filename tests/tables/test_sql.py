@@ -221,7 +221,7 @@ def test_only_a_select_over_the_frames_runs(sales, text):
         ("SELECT city FROM sales", "city is in places, which shares shop"),
         ("SELECT sum(rent) FROM places", "with regexp_replace(rent, "),
         ("ALTER TABLE sales ADD x INT", "SELECT *, expression AS name"),
-        ("SELECT sum(Gross Pay) FROM sales", "double quotes"),
+        ("SELECT sum(Net Pay) FROM sales", "double quotes"),
         ("SELECT $year", "no parameter or result year"),
     ],
 )
