@@ -19,7 +19,7 @@ if TYPE_CHECKING:
     from nbagent.core.risk import Risk, SideEffect
     from nbagent.core.secret import Secret
     from nbagent.core.tool import Tool, tool
-    from nbagent.direct import call_tool
+    from nbagent.direct import call_tool, read_table
     from nbagent.tools.catalog import catalog
     from nbagent.tools.mcp import MCPServer
 
@@ -46,6 +46,7 @@ __all__ = [
     "call_tool",
     "catalog",
     "events",
+    "read_table",
     "testing",
     "tool",
 ]
@@ -63,7 +64,7 @@ _HOMES = {
     "core.risk": ["Risk", "SideEffect"],
     "core.secret": ["Secret"],
     "core.tool": ["Tool", "tool"],
-    "direct": ["call_tool"],
+    "direct": ["call_tool", "read_table"],
     "tools.catalog": ["catalog"],
     "tools.mcp": ["MCPServer"],
 }

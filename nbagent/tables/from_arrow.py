@@ -65,9 +65,12 @@ def _series(array: Any, source: Column | None, zone: tzinfo | None, exact: bool)
     return series
 
 
-def to_frame(table: Any, sources: Sequence[Column], zone: tzinfo | None) -> pd.DataFrame:
+def to_frame(
+    table: Any, sources: Sequence[Column], zone: tzinfo | None, exact: bool = False
+) -> pd.DataFrame:
+    """Decimals stay so if `exact`, or if the sources hold some."""
     by_name = {column.name: column for column in reversed(sources)}
-    exact = any(pa.types.is_decimal(t) for t in table.schema.types) and any(
+    exact |= any(pa.types.is_decimal(t) for t in table.schema.types) and any(
         holds_decimals(source.values) for source in sources
     )
     columns = {

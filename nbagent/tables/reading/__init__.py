@@ -1,0 +1,1 @@
+"""Reading files as people save them: every cell as text first, and then each column's type."""

@@ -1,0 +1,137 @@
+"""One file as columns, by what it holds: many an .xls is a CSV."""
+
+import bz2
+import gzip
+import io
+import lzma
+import re
+import zipfile
+import zlib
+from collections.abc import Callable
+from pathlib import Path
+from typing import IO, Any
+
+import chardet
+import pyarrow as pa
+import pyarrow.parquet
+
+from nbagent.core.errors import ToolError
+from nbagent.core.resources import available_memory
+from nbagent.core.wording import byte_size, listing
+from nbagent.tables.reading.delimited import read_delimited
+from nbagent.tables.reading.finishing import finish
+from nbagent.tables.reading.json_rows import read_json
+from nbagent.tables.reading.request import Reading
+from nbagent.tables.reading.workbook import read_workbook
+from nbagent.tables.values.typed import Cells, Typed
+
+# Of the free memory. A file is there as bytes, text, cells and columns at once.
+_SHARE = 0.15
+_LARGEST = 2**31 - 1
+_PACKED: dict[bytes, Callable[[io.BytesIO], Any]] = {
+    b"\x1f\x8b": gzip.open,
+    b"BZh91AY": bz2.open,
+    b"\xfd7zXZ": lzma.open,
+    b"\x28\xb5\x2f\xfd": lambda stream: pa.CompressedInputStream(stream, "zstd"),
+}
+_WORKBOOK_PARTS = {"xl/workbook.xml", "xl/workbook.bin", "content.xml"}
+_JSON = re.compile(r'\s*(?:\{\s*["}]|\[\s*(?:[\[\]{"]|-?\d[^\n]*\]\s*$|-?\d+(?:\.\d+)?\s*,))')
+_MARKUP = re.compile(r"\s*<(?:\?xml|!doctype|html|table|meta|head)", re.IGNORECASE)
+
+
+def _limit() -> int:
+    return min(int(available_memory() * _SHARE), _LARGEST)
+
+
+def _refuse_above(size: int, limit: int) -> None:
+    if size > limit:
+        raise ToolError(
+            f"It holds more than the {byte_size(limit)} that fit in the free memory. "
+            "Filter it first, with duckdb.read_csv or duckdb.read_parquet."
+        )
+
+
+def _bounded(stream: IO[bytes], reading: Reading) -> bytes:
+    limit, parts, size = _limit(), [], 0
+    while part := stream.read(2**24):
+        reading.check()
+        _refuse_above(size := size + len(part), limit)
+        parts.append(part)
+    return b"".join(parts)
+
+
+def _unpacked(data: bytes, reading: Reading) -> bytes:
+    try:
+        if data.startswith(b"PK\x03\x04"):
+            return _from_zip(data, reading)
+        start = re.sub(rb"^BZh\d", b"BZh9", data[:8])
+        for magic, unpack in _PACKED.items():
+            if start.startswith(magic):
+                return _bounded(unpack(io.BytesIO(data)), reading)
+    except (
+        OSError,
+        EOFError,
+        RuntimeError,
+        zlib.error,
+        lzma.LZMAError,
+        zipfile.BadZipFile,
+    ) as error:
+        raise ToolError(f"It is damaged or locked, and cannot be unpacked ({error}).") from error
+    return data
+
+
+def _from_zip(data: bytes, reading: Reading) -> bytes:
+    with zipfile.ZipFile(io.BytesIO(data)) as archive:
+        _refuse_above(sum(member.file_size for member in archive.infolist()), _limit())
+        names = archive.namelist()
+        if _WORKBOOK_PARTS.intersection(names):
+            return data
+        files = [name for name in names if not re.search(r"/$|(?:^|/)(?:\.|__MACOSX)", name)]
+        if len(files) != 1:
+            raise ToolError(f"It is an archive of {listing(files, 5)}. Unpack it, and read that.")
+        return _bounded(archive.open(files[0]), reading)
+
+
+def read_file(path: Path, reading: Reading) -> list[Typed]:
+    _refuse_above(path.stat().st_size, _limit())
+    data = _unpacked(path.read_bytes(), reading)
+    if data.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
+        return finish(read_workbook(data, reading), reading)
+    if data.startswith(b"PAR1\x15"):
+        return _read_parquet(data)
+    text = _decoded(data, reading.options.encoding)
+    del data
+    if _JSON.match(text):
+        return read_json(text, reading)
+    if _MARKUP.match(text):
+        raise ToolError("It is HTML or XML. Open it in a spreadsheet, and save it as xlsx or CSV.")
+    if reading.options.sheet is not None:
+        reading.doubts.append(f"It is plain text, with no sheet {reading.options.sheet}.")
+    return finish(read_delimited(text, reading), reading)
+
+
+def _decoded(data: bytes, encoding: str | None) -> str:
+    encoding = encoding or chardet.detect(data, max_bytes=len(data) + 1)["encoding"]
+    if encoding is None or data.startswith(b"%PDF-"):
+        raise ToolError("It is not CSV, Excel, Parquet or JSON.")
+    try:
+        return data.decode(encoding).removeprefix("\ufeff")
+    except (LookupError, UnicodeError) as error:
+        raise ToolError(f"It cannot be read as {encoding} ({error}). Give encoding.") from error
+
+
+def _read_parquet(data: bytes) -> list[Typed]:
+    try:
+        file = pyarrow.parquet.ParquetFile(pa.BufferReader(data))
+        groups = map(file.metadata.row_group, range(file.num_row_groups))
+        _refuse_above(sum(group.total_byte_size for group in groups), 2 * _limit())
+        table = file.read()
+    except (pa.ArrowException, OSError) as error:
+        raise ToolError(f"It is a damaged Parquet file ({error}).") from error
+    columns = []
+    for name, values in zip(table.column_names, table.columns, strict=True):
+        unnamed_index = re.fullmatch(r"__index_level_\d+__", name)
+        if not (unnamed_index and pa.types.is_integer(values.type)):
+            whole = values.combine_chunks()
+            columns.append(Typed(name.replace("__index_level_0__", "index"), Cells(whole), whole))
+    return columns
