@@ -90,7 +90,7 @@ def _even_body(
             io.BytesIO(text.encode()),
             pyarrow.csv.ReadOptions(skip_rows=line - 1, column_names=names),
             pyarrow.csv.ParseOptions(
-                separator, ignore_empty_lines=False, newlines_in_values='"' in text
+                delimiter=separator, ignore_empty_lines=False, newlines_in_values='"' in text
             ),
             pyarrow.csv.ConvertOptions(
                 column_types=dict.fromkeys(names, pa.string()),

@@ -70,8 +70,8 @@ class _Head:
             count == 1
             or announces
             or apart
-            or self.values[row].any()
-            and 2 * count <= self.counts[fuller]
+            or (self.values[row].any()
+            and 2 * count <= self.counts[fuller])
         )
 
     def _heads_values(self, row: int) -> bool:
