@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from nbagent.core.wording import listing, plural
 from nbagent.tables.values.arrays import Mask, mask
-from nbagent.tables.values.typed import Cells
+from nbagent.tables.values.cells import Cells
 
 
 @dataclass(frozen=True)

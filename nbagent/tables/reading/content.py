@@ -23,7 +23,7 @@ from nbagent.tables.reading.finishing import finish
 from nbagent.tables.reading.json_rows import read_json
 from nbagent.tables.reading.request import Reading
 from nbagent.tables.reading.workbook import read_workbook
-from nbagent.tables.values.typed import Cells, Typed
+from nbagent.tables.values.cells import Cells, Typed
 
 # Of the free memory. A file is there as bytes, text, cells and columns at once.
 _SHARE = 0.15

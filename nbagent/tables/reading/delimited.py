@@ -18,7 +18,7 @@ from nbagent.tables.reading.body import Body, columns_of_rows, text_cells
 from nbagent.tables.reading.header import HEAD_ROWS, Header, find_header
 from nbagent.tables.reading.request import Reading
 from nbagent.tables.reading.separator import NO_SEPARATOR, find_separator
-from nbagent.tables.values.typed import Cells
+from nbagent.tables.values.cells import Cells
 
 MOST_COLUMNS = 20_000
 _START_CHARACTERS = 200_000

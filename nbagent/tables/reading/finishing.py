@@ -1,5 +1,6 @@
 """From a file's rows of text to named, typed columns."""
 
+import numpy as np
 import pyarrow.compute as pc
 
 from nbagent.core.errors import ToolError
@@ -10,7 +11,8 @@ from nbagent.tables.reading.body import Body
 from nbagent.tables.reading.request import Reading
 from nbagent.tables.reading.strays import without_strays
 from nbagent.tables.values.arrays import fits, mask
-from nbagent.tables.values.typed import Cells, Hints, Typed, sample_of, typed_columns
+from nbagent.tables.values.cells import Cells, Hints, Typed, sample_of
+from nbagent.tables.values.typed import typed_columns
 
 # How an export keeps a spreadsheet from dropping leading zeros.
 _TEXT_FORMULA = r'="([^"]*)"'
@@ -49,7 +51,7 @@ def _doubt_uneven_rows(body: Body, reading: Reading) -> None:
             "empty there, and values may have shifted."
         )
     beyond = [mask(column.texts.is_valid()) for column in body.columns[len(body.labels) :]]
-    if beyond and (long := sum(beyond) > 0).any():
+    if beyond and (long := np.asarray(np.any(beyond, axis=0))).any():
         reading.doubts.append(
             f"There are more fields than names in {body.places(long)}, so values may have shifted. "
             f"The rest are kept from column_{len(body.labels) + 1} on."

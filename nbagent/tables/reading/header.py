@@ -11,7 +11,7 @@ from nbagent.core.errors import ToolError
 from nbagent.core.wording import one_line, plural
 from nbagent.tables.reading.request import Reading
 from nbagent.tables.values.arrays import fits
-from nbagent.tables.values.typed import MISSING_MARKS, is_value, quote
+from nbagent.tables.values.cells import MISSING_MARKS, is_value, quote
 
 HEAD_ROWS = 100
 _MOST_TITLE_ROWS = 40
@@ -70,8 +70,7 @@ class _Head:
             count == 1
             or announces
             or apart
-            or (self.values[row].any()
-            and 2 * count <= self.counts[fuller])
+            or (self.values[row].any() and 2 * count <= self.counts[fuller])
         )
 
     def _heads_values(self, row: int) -> bool:

@@ -15,7 +15,7 @@ from nbagent.tables.reading.finishing import finish, hints_for, with_types
 from nbagent.tables.reading.header import HEAD_ROWS, find_header
 from nbagent.tables.reading.request import Reading
 from nbagent.tables.reading.stored import as_text, stored_cells
-from nbagent.tables.values.typed import Cells, Typed
+from nbagent.tables.values.cells import Cells, Typed
 
 _DEEPEST = 50
 
@@ -101,9 +101,8 @@ def _from_lists(rows: list[list[Any]], reading: Reading) -> list[Typed]:
 
 
 def _cells(values: Any) -> Cells:
-    nested = list | dict
     return stored_cells(
-        [json.dumps(v, ensure_ascii=False) if isinstance(v, nested) else v for v in values]
+        [json.dumps(v, ensure_ascii=False) if isinstance(v, list | dict) else v for v in values]
     )
 
 
@@ -116,10 +115,10 @@ def _from_objects(objects: list[dict[str, Any]], reading: Reading) -> list[Typed
     values = {}
     for name in names:
         reading.check()
-        column = [row.get(name) for row in rows]
+        own = [row.get(name) for row in rows]
         # A null in place of an object is no column of its own.
-        if name not in parents or any(value is not None for value in column):
-            values[name] = column
+        if name not in parents or any(value is not None for value in own):
+            values[name] = own
     typed = with_types(list(values), [*map(_cells, values.values())], hints_for(reading), reading)
     for column in typed:
         own = values[column.name]

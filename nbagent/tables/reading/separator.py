@@ -9,7 +9,7 @@ from itertools import islice
 import pyarrow as pa
 
 from nbagent.tables.reading.header import HEAD_ROWS
-from nbagent.tables.values.typed import is_value
+from nbagent.tables.values.cells import is_value
 
 # In a tie the rarer wins: a comma in every line of a tab-separated file is no surprise.
 _CANDIDATES = "\t;|,"

@@ -83,4 +83,5 @@ def _missing(path: Path) -> str:
     if path.exists():
         return f"{display_path(path)} is a pipe, socket or device, and not a file."
     near = [p.name for p in islice(path.parent.glob("[!.]*"), _MOST_FILES) if _TABLE.search(p.name)]
-    return f"There is no file {display_path(path)}. {suggestion(path.name, sorted(near)) if near else ''}".strip()
+    hint = f" {suggestion(path.name, sorted(near))}" if near else ""
+    return f"There is no file {display_path(path)}.{hint}"

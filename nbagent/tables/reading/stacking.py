@@ -12,7 +12,7 @@ from nbagent.core.wording import listing
 from nbagent.tables.columns import distinct_names
 from nbagent.tables.query import squashed
 from nbagent.tables.values.arrays import fits
-from nbagent.tables.values.typed import MISSING_MARKS, Typed
+from nbagent.tables.values.cells import MISSING_MARKS, Typed
 
 _SOURCE = "source_file"
 

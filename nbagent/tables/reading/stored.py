@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 
 from nbagent.tables.reading.body import text_cells
+from nbagent.tables.values.cells import Cells
 from nbagent.tables.values.numbers import MOST_DIGITS
-from nbagent.tables.values.typed import Cells
 
 
 def as_text(value: Any) -> str:

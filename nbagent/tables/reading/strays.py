@@ -1,4 +1,4 @@
-"""Rows among the data that are none: empty ones, repeated headers, notes and totals."""
+"""Rows among the data that are none: empty ones, repeated headers, units, notes and totals."""
 
 import re
 from typing import Any
@@ -11,7 +11,8 @@ from nbagent.core.wording import one_line
 from nbagent.tables.reading.body import Body
 from nbagent.tables.reading.request import Reading
 from nbagent.tables.values.arrays import Mask, fits, mask
-from nbagent.tables.values.typed import Cells, Hints, is_value, quote, sample_of, typed_columns
+from nbagent.tables.values.cells import MISSING_MARKS, Cells, Hints, is_value, quote, sample_of
+from nbagent.tables.values.typed import typed_columns
 
 _TOTAL = (
     r"(?i)\s*(?:(?:grand |sub-? ?)?total(?:s|e|es)?|sum(?:me|a|ma)?|gesamt(?:summe|ergebnis)?"
@@ -24,7 +25,7 @@ _FEWEST_SUMMED = 3
 
 def without_strays(body: Body, hints: Hints, reading: Reading) -> Body:
     body = _without_repeated_headers(body.take(body.filled() > 0), reading)
-    body = _without_notes(body, reading)
+    body = _without_notes(_without_units(body, reading), reading)
     if len(body) > 1 and _ends_in_its_sums(body, hints, reading):
         reading.doubts.append(f"Left out row {body.lines[-1]}, which is the total of the others.")
         body = body.take(np.arange(len(body)) < len(body) - 1)
@@ -47,6 +48,20 @@ def _without_repeated_headers(body: Body, reading: Reading) -> Body:
     if repeats.any():
         reading.doubts.append(f"Left out {body.places(repeats)}, where the header is repeated.")
     return body.take(~repeats)
+
+
+def _without_units(body: Body, reading: Reading) -> Body:
+    """A first row with no value, and a label over each column of values that it fills."""
+    if len(body) < 3 or len(body.labels) < 2:
+        return body
+    row = pa.array(body.row(0))
+    labels = ~fits(row, MISSING_MARKS)
+    below = [column.texts[1:] for column, label in zip(body.columns, labels, strict=True) if label]
+    if not below or is_value(row).any() or not all(map(_holds_values, below)):
+        return body
+    units = quote(" ".join(filter(None, body.row(0))))
+    reading.doubts.append(f"Left out row {body.lines[0]} as the columns' units: {units}.")
+    return body.take(np.arange(len(body)) > 0)
 
 
 def _without_notes(body: Body, reading: Reading) -> Body:

@@ -17,7 +17,7 @@ from nbagent.tables.reading.content import read_file
 from nbagent.tables.reading.request import Options, Reading
 from nbagent.tables.reading.sources import sources_of
 from nbagent.tables.reading.stacking import stacked
-from nbagent.tables.values.typed import Typed
+from nbagent.tables.values.cells import Typed
 
 
 @dataclass(frozen=True)
@@ -82,7 +82,6 @@ def _columns(file: Path, reading: Reading) -> list[Typed]:
     if not columns:
         raise ToolError(f"{display_path(file)}: It is empty.")
     reading.doubts += [doubt for column in columns for doubt in column.doubts]
-    reading.notes += [note for column in columns for note in column.notes]
     return columns
 
 

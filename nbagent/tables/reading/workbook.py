@@ -11,6 +11,7 @@ from nbagent.core.errors import ToolError
 from nbagent.core.wording import listing, plural, suggestion
 from nbagent.tables.reading.body import Body, columns_of_rows
 from nbagent.tables.reading.header import HEAD_ROWS, find_header
+from nbagent.tables.reading.lost_cells import lost_cells
 from nbagent.tables.reading.request import Reading
 from nbagent.tables.reading.stored import as_text, stored_cells
 
@@ -25,6 +26,7 @@ def read_workbook(data: bytes, reading: Reading) -> Body:
         raise ToolError("The workbook has a password. Save a copy without it.") from error
     except python_calamine.CalamineError as error:
         raise ToolError(f"It is no workbook, or a damaged one ({error}).") from error
+    reading.doubts += lost_cells(data, sheet.name)
     head = [[*map(as_text, row)] for row in rows[: HEAD_ROWS + (reading.options.header_row or 0)]]
     header = find_header(head, range(1, len(head) + 1), reading)
     _fill_down(rows, [span for span in merged if span[0][0] >= header.body], reading)

@@ -34,6 +34,11 @@ def groups(texts: Array, pattern: str) -> dict[str, Array]:
 
 
 def tidied(texts: Array) -> Array:
+    """With plain single spaces, and full-width digits as plain ones."""
+    # Normalising would also make 102 of 10².
+    wide = fits(texts, r"[^\p{No}]*[！-～][^\p{No}]*")
+    if wide.any():
+        texts = pc.if_else(pa.array(wide), pc.utf8_normalize(texts, "NFKC"), texts)
     return pc.utf8_trim_whitespace(pc.replace_substring_regex(texts, r"[\s\pZ]+", " "))
 
 

@@ -58,7 +58,7 @@ def _integers(texts: Array) -> Integers:
 
 def _months(names: Array) -> Integers:
     places = pc.index_in(names, pa.array(list(_MONTHS))).fill_null(len(_MONTHS))
-    return np.array([*_MONTHS.values(), 0], dtype=np.int64)[places.to_numpy()]
+    return np.asarray(np.take([*_MONTHS.values(), 0], places.to_numpy()))
 
 
 @dataclass(frozen=True)
@@ -73,6 +73,7 @@ class Dates:
     """Tidied texts, taken apart. Any of them may be no date."""
 
     def __init__(self, texts: Array) -> None:
+        self.texts = texts
         self._parts = parts = groups(pc.utf8_lower(texts), f"{_DATE}(?:{_TIME})?")
         a, b, c = (_integers(parts[name]) for name in "abc")
         named_a, named_b = _months(parts["a"]), _months(parts["b"])
@@ -119,9 +120,9 @@ class Dates:
 
     @property
     def two_ways(self) -> Mask:
-        return self._ways[0] & self._ways[1] & np.not_equal(self._day, self._month)
+        return np.asarray(self._ways[0] & self._ways[1] & (self._day != self._month))
 
-    @property
+    @cached_property
     def proven(self) -> set[Order]:
         day, month = self._ways
         return {
@@ -157,7 +158,8 @@ class Dates:
     @cached_property
     def _offsets(self) -> Integers:
         hours, minutes = (_integers(self._parts[name]) for name in ("zone_hours", "zone_minutes"))
-        return np.where(fits(self._parts["east"], "-"), -60, 60) * (hours * 60 + minutes)
+        seconds = (hours * 60 + minutes) * 60
+        return np.where(fits(self._parts["east"], "-"), -seconds, seconds)
 
     @property
     def _zone(self) -> str | None:

@@ -52,7 +52,7 @@ class Numbers:
         places = shapes.indices.to_numpy()
         self._signs = np.array([sign for sign, _ in known], dtype=np.int64)[places]
         self._units = np.array([unit for _, unit in known], dtype="U8")[places]
-        self._texts = texts
+        self.texts = texts
         self.fitting = {
             mark: fits(self._digits, grammar) & (self._signs != 0)
             for mark, grammar in _GRAMMARS.items()
@@ -60,9 +60,9 @@ class Numbers:
 
     @cached_property
     def readable(self) -> Mask:
-        return self.fitting["."] | self.fitting[","]
+        return np.asarray(self.fitting["."] | self.fitting[","])
 
-    @property
+    @cached_property
     def proven(self) -> set[DecimalMark]:
         """Each decimal mark that some text cannot do without."""
         marks: tuple[DecimalMark, ...] = (".", ",")
@@ -74,14 +74,14 @@ class Numbers:
     def two_ways(self) -> Mask:
         """Such as 1,234."""
         marked = mask(pc.match_substring_regex(self._digits, "[.,]"))
-        return self.fitting["."] & self.fitting[","] & marked
+        return np.asarray(self.fitting["."] & self.fitting[","] & marked)
 
     @property
     def identifiers(self) -> Mask:
         """Those that would not be the same as numbers: 007, a card's number, a phone's."""
         long = rf"\d{{{MOST_DIGITS + 1},}}"
         return self.readable & (
-            fits(self._digits, rf"0\d+|{long}") | fits(self._texts, r"\+[\d ]{9,}")
+            fits(self._digits, rf"0\d+|{long}") | fits(self.texts, r"\+[\d ]{9,}")
         )
 
     @property
@@ -99,7 +99,7 @@ class Numbers:
         plain = where(self.readable, pc.if_else(pa.array(by_point), pointed, comma))
         percent = self._units == "%"
         if percent.any():
-            # Shifted as text, since 0.07 is not 7 / 100 for every such pair.
+            # Shifted as text, since dividing by 100 can round to another float.
             scaled = pc.binary_join_element_wise(plain, "e-2", "")
             plain = pc.if_else(pa.array(percent), scaled, plain)
             plain = where(~fits(plain, "(?i).*e.*e.*"), plain)
