@@ -9,13 +9,13 @@ from nbagent import read_table
 
 CLEAN = """\
 shop,net,sold
-Tromsø,2345.6,2024-05-31
+Malmö,2345.6,2024-05-31
 León,70.15,2024-06-02
 Brno,-9.5,2024-11-23
 """
 TABLE = pd.DataFrame(
     {
-        "shop": ["Tromsø", "León", "Brno"],
+        "shop": ["Malmö", "León", "Brno"],
         "net": [2345.6, 70.15, -9.5],
         "sold": pd.to_datetime(["2024-05-31", "2024-06-02", "2024-11-23"]).as_unit("us"),
     }

@@ -102,7 +102,9 @@ def read_file(path: Path, reading: Reading) -> list[Typed]:
     text = _decoded(data, reading.options.encoding)
     del data
     if _JSON.match(text):
-        return read_json(text, reading)
+        # Only the name tells a file of one line from a document.
+        in_lines = bool(re.search(r"\.(?:jsonl|ndjson)\b", path.name, re.IGNORECASE))
+        return read_json(text, in_lines, reading)
     if _MARKUP.match(text):
         raise ToolError("It is HTML or XML. Open it in a spreadsheet, and save it as xlsx or CSV.")
     if reading.options.sheet is not None:

@@ -20,14 +20,15 @@ from nbagent.tables.values.cells import Cells, Typed
 _DEEPEST = 50
 
 
-def read_json(text: str, reading: Reading) -> list[Typed]:
+def read_json(text: str, in_lines: bool, reading: Reading) -> list[Typed]:
     try:
         documents = list(_documents(text))
     except RecursionError as error:
         raise ToolError(f"It is nested more than {_DEEPEST} deep.") from error
     except ValueError as error:
         raise ToolError(f"It is not valid JSON: {error}.") from error
-    rows = documents if len(documents) > 1 else _rows_in(documents[0], reading)
+    in_lines = len(documents) > 1 or (in_lines and isinstance(documents[0], dict))
+    rows = documents if in_lines else _rows_in(documents[0], reading)
     if not rows:
         raise ToolError("It is empty.")
     if all(isinstance(row, list) for row in rows):

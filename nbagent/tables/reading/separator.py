@@ -1,7 +1,5 @@
 """Telling from a file's first lines what separates its fields."""
 
-import csv
-import io
 import re
 from collections import Counter
 from itertools import islice
@@ -15,11 +13,12 @@ from nbagent.tables.values.cells import is_value
 _CANDIDATES = "\t;|,"
 # For a file of one column.
 NO_SEPARATOR = "\x1f"
+_QUOTED = re.compile(rf'(?<![^{_CANDIDATES}\r\n]) *"[^"]*+(?:""[^"]*+)*+"')
+_LINE = re.compile(r"[^\r\n]+")
 
 
 def _rows(start: str, separator: str) -> list[list[str]]:
-    rows = csv.reader(io.StringIO(start, newline=""), delimiter=separator, skipinitialspace=True)
-    return [row for row in islice(rows, HEAD_ROWS) if row]
+    return [line.split(separator) for line in islice(_LINE.findall(start), HEAD_ROWS)]
 
 
 def _all_values(texts: list[str]) -> bool:
@@ -54,6 +53,7 @@ def _is_one_column(rows: list[list[str]], start: str) -> bool:
 
 
 def find_separator(start: str) -> str:
+    start = _QUOTED.sub("quoted", start)
     split = {separator: _rows(start, separator) for separator in _CANDIDATES}
     scores = {separator: _score(rows, separator) for separator, rows in split.items()}
     best = max(scores, key=scores.__getitem__)

@@ -15,7 +15,7 @@ from hypothesis import strategies as st
 
 from nbagent import NbagentError
 
-GERMAN = "shop;net;sold\nTromsø;2.345,60;31.05.2024\nLeón;70,15;02.06.2024\nBrno;-9,50;23.11.2024\n"
+GERMAN = "shop;net;sold\nMalmö;2.345,60;31.05.2024\nLeón;70,15;02.06.2024\nBrno;-9,50;23.11.2024\n"
 
 
 def zipped(**members):

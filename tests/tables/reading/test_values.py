@@ -116,7 +116,21 @@ def test_one_column_settles_another():
 
 @pytest.mark.parametrize(
     "text",
-    ["2025-03-04", "2025/3/4", "2025.03.04", "4.3.2025", "04.03.25", "4 Mar 2025", "04-MAR-25", "March 4th, 2025", "Tue, 4 March 2025", "Mar. 4, 2025", "4. März 2025", "4 de marzo de 2025", "2025年3月4日"],
+    [
+        "2025-03-04",
+        "2025/3/4",
+        "2025.03.04",
+        "4.3.2025",
+        "04.03.25",
+        "4 Mar 2025",
+        "04-MAR-25",
+        "March 4th, 2025",
+        "Tue, 4 March 2025",
+        "Mar. 4, 2025",
+        "4. März 2025",
+        "4 de marzo de 2025",
+        "2025年3月4日",
+    ],
 )
 def test_spellings_of_a_date(text):
     assert column(text, "2025-01-02") == (
