@@ -31,6 +31,7 @@ nav:
   - Guide:
       - notebook.md
       - models.md
+      - reading.md
       - replay.md
       - control.md
       - tools.md
