@@ -16,6 +16,12 @@ def _word(text: str) -> re.Pattern[str]:
     return re.compile(rf"(?<![\w./-])\$?{re.escape(text)}(?![\w/-]|\.\w)")
 
 
+def file_parameters(params: Mapping[str, Any]) -> dict[str, str]:
+    """The parameters that hold a file's name."""
+    texts = {n: os.fspath(v) for n, v in params.items() if isinstance(v, str | PurePath)}
+    return {name: text for name, text in texts.items() if FILE.search(PurePath(text).name)}
+
+
 @dataclass(frozen=True)
 class Wording:
     prompt: str
@@ -24,9 +30,7 @@ class Wording:
 
     @property
     def files(self) -> dict[str, str]:
-        """The parameters that hold a file's name."""
-        texts = {n: os.fspath(v) for n, v in self.params.items() if isinstance(v, str | PurePath)}
-        return {name: text for name, text in texts.items() if FILE.search(PurePath(text).name)}
+        return file_parameters(self.params)
 
     @property
     def with_files_named(self) -> str:

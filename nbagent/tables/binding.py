@@ -19,6 +19,7 @@ from nbagent.tables.columns import Column, columns_of, distinct_names, scannable
 from nbagent.tables.names import literal, quoted
 
 _SELECT = re.compile(r"\s*SELECT\b", re.IGNORECASE)
+_LISTS = (list, tuple, set, np.ndarray)
 
 
 @dataclass(frozen=True)
@@ -46,7 +47,7 @@ class BoundQuery:
 
 
 def _parameter(value: Any) -> Any:
-    if isinstance(value, list | tuple | set | np.ndarray):
+    if isinstance(value, _LISTS):
         return [_parameter(item) for item in value]
     if isinstance(value, PurePath):
         return str(value)
@@ -57,6 +58,10 @@ def bind(text: str, context: ToolContext) -> BoundQuery:
     workspace = context._workspace
     frames = workspace.frames
     text, tree = query.read_query(text, query.names_in(frames))
+    given = {mark.name: workspace.referenced(mark.name) for mark in tree.find_all(exp.Placeholder)}
+    matched = query.with_lists_matched(text, lambda name: isinstance(given.get(name), _LISTS))
+    if matched != text:
+        text, tree = query.read_query(matched, ())
 
     own_tables = {cte.alias.lower() for cte in tree.find_all(exp.CTE)}
     sql_names = dict(zip(frames, distinct_names(list(frames)), strict=True))
@@ -94,7 +99,6 @@ def bind(text: str, context: ToolContext) -> BoundQuery:
         context._notes.append(f"The new {listing(restated[1])} replaces the old.")
     edits += _in_category_order(tree, [column for table in tables.values() for column in table])
 
-    given = {mark.name: workspace.referenced(mark.name) for mark in tree.find_all(exp.Placeholder)}
     text = query.edited(text, edits) + "\nORDER BY ALL" * query.needs_an_order(tree)
     return BoundQuery(
         text,

@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
+from nbagent.core.referring import file_parameters
 from nbagent.core.wording import one_line, shorten
 
 
@@ -23,9 +24,16 @@ def describe_inputs(
 
 
 def describe_parameters(params: Mapping[str, Any]) -> dict[str, str]:
+    files = file_parameters(params)
+
+    def use(name: str) -> str:
+        reference = f'{{"$ref": "{name}"}}'
+        if name in files:  # a model that is offered it for SQL selects it as a column
+            return f"Write {reference} as a path."
+        return f"Write ${name} in SQL, or {reference} as an argument."
+
     return {
-        f"${name}": f"Parameter {name} is now {_parameter_text(value)}, and will change. "
-        f'Write ${name} in SQL, or {{"$ref": "{name}"}} as an argument.'
+        f"${name}": f"Parameter {name} is now {_parameter_text(value)}, and will change. {use(name)}"
         for name, value in params.items()
     }
 

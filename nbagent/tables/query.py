@@ -1,7 +1,7 @@
 """Reading a query: mend how it spells names, and refuse all but a SELECT over known frames."""
 
 import re
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -28,6 +28,12 @@ _AFTER_A_KEYWORD = {"by", "("}
 _STRUCTURAL = {"select", "from", "case", "not", "null", "true", "false", "all", "distinct", "with"}
 _PHRASE = re.compile(r"[^\W\d]\w* +\(?\w")
 _JOINING_WORDS = {*_STRUCTURAL, *_BEFORE_A_NAME, "as", "asc", "desc", "in", "is", "when", "then"}
+_COMPARED_PARAMETER = re.compile(
+    r"(?P<operator>==?|!=|<>|\bIN)\s*\$(?P<name>\w+)\b(?!\s*[\[.])"
+    r"|\bIN\s*\(\s*\$(?P<enclosed>\w+)\s*\)",
+    re.IGNORECASE,
+)
+_AS_MEMBERSHIP = {"=": " IN", "==": " IN", "!=": " NOT IN", "<>": " NOT IN"}
 
 
 class _Tokenizer(DuckDB.Tokenizer):
@@ -86,6 +92,21 @@ def _phrases_quoted(text: str, tokens: list[Token], names: Collection[str]) -> I
             if span[0] in starts and span[-1] in ends and taken.isdisjoint(span):
                 taken.update(span)
                 yield Edit(span[0], span[-1], quoted(name))
+
+
+def with_lists_matched(text: str, is_list: Callable[[str], bool]) -> str:
+    """`x = $list` and `x IN ($list)` mean `x IN $list`; `x IN $text` would match parts of it."""
+    outside_texts = {t.start for t in _tokens(text) if t.token_type is not TokenType.STRING}
+
+    def mended(found: re.Match[str]) -> str:
+        name, operator = found["name"] or found["enclosed"], found["operator"] or "IN"
+        if found.start() not in outside_texts:
+            return found[0]
+        if is_list(name):
+            return f"{_AS_MEMBERSHIP.get(operator, 'IN')} ${name}"
+        return f"IN (${name})" if operator.upper() == "IN" else found[0]
+
+    return _COMPARED_PARAMETER.sub(mended, text)
 
 
 def _as_select(tree: exp.Expr) -> str | None:
@@ -226,7 +247,10 @@ def unshown_group_keys(tree: exp.Expr) -> list[exp.Column]:
     group = tree.args.get("group")
     if not isinstance(tree, exp.Select) or not group or tree.args.get("distinct") or tree.ctes:
         return []
-    only_totals = all(part.find(exp.AggFunc) for part in tree.expressions)
+    only_totals = all(
+        part.find(exp.AggFunc) or isinstance(part.unalias(), exp.Placeholder)
+        for part in tree.expressions
+    )
     aliases = {part.alias.lower() for part in tree.expressions}
     keys = [key for key in group.expressions if isinstance(key, exp.Column)]
     by_position = any(

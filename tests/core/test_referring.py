@@ -72,3 +72,26 @@ def test_a_retyped_argument_becomes_a_reference_unless_the_prompt_has_it(prompt,
     script = [ToolCall("double", {"x": 21}), "42"]
     result = play(script, prompt=prompt, params={"k": 21}, tools=[double])
     assert (result.calls[0].args, result.value) == ({"x": sent}, 42)
+
+
+@pytest.mark.parametrize(
+    ("test", "value", "expected"),
+    [
+        ("n=$wanted", [5, 40], [5, 40]),
+        ("n <> $wanted", (5, 40), [20]),
+        ("n not in ( $wanted )", [5], [20, 40]),
+        ("n >= $wanted[1] AND '= $wanted' = '= $' || 'wanted'", [20], [20, 40]),
+        ("n = $wanted", 5, [5]),
+        ("n::VARCHAR IN $wanted", "205", []),
+    ],
+)
+def test_a_parameter_is_compared_as_the_list_or_the_value_that_it_is(test, value, expected):
+    script = [sql(f"SELECT n FROM t WHERE {test}"), "Done."]
+    assert list(play(script, FRAMES, params={"wanted": value}).value["n"]) == expected
+
+
+def test_a_file_is_not_offered_for_sql_and_cannot_stand_for_the_groups():
+    model = RecordingModel([sql("SELECT $dest, sum(n) FROM t GROUP BY year"), "Done."])
+    result = Agent(model).run("n by year", FRAMES, {"dest": "out/a.csv"})
+    assert "in SQL" not in model.requests[0].turns[-1].inputs["$dest"]
+    assert list(result.value["year"]) == [2024]
