@@ -32,10 +32,8 @@ def describe_parameters(params: Mapping[str, Any]) -> dict[str, str]:
             return f"Write {reference} as a path."
         return f"Write ${name} in SQL, or {reference} as an argument."
 
-    return {
-        f"${name}": f"Parameter {name} is now {_parameter_text(value)}, and will change. {use(name)}"
-        for name, value in params.items()
-    }
+    now = {name: _parameter_text(value) for name, value in params.items()}
+    return {f"${n}": f"Parameter {n} is now {now[n]}, and will change. {use(n)}" for n in params}
 
 
 def input_facts(frames: Mapping[str, Any], params: Mapping[str, Any]) -> list[str]:
