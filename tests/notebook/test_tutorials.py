@@ -72,8 +72,8 @@ def test_ten_cells_give_todays_results_with_no_model():
     assert got["unsexed"].iloc[0, 0] == today["sex"].isna().sum()
     assert got["correlation"].iloc[0, 0] == pytest.approx(mass.corr(today["flipper_length_mm"]))
     assert got["heavy"].iloc[0, 0] == (mass > 5500).sum()
-    crosstab = pd.crosstab(today["island"], today["species"])
-    assert got["crosstab"].set_index("island").to_dict() == crosstab.to_dict()
+    crosstab = pd.crosstab(today["species"], today["island"])
+    assert got["crosstab"].set_index("species").to_dict() == crosstab.to_dict()
     assert list(got["with_kg"].iloc[:, -1]) == pytest.approx(list(mass / 1000), nan_ok=True)
 
 

@@ -357,3 +357,8 @@ def test_rows_that_come_from_a_hash_table_are_sorted(query):
     t = pd.DataFrame({"n": range(50, 0, -1), "kind": ["a", "b"] * 25})
     value = Agent().call("sql", {"query": query}, {"t": t}).value
     assert list(value["n"]) == list(range(1, 51))
+
+
+def test_a_column_that_was_added_to_a_copy_is_not_to_be_joined(sales):
+    error = query("SELECT tax FROM sales", sales=sales, taxed=sales.assign(tax=1)).error
+    assert error == "Only taxed has tax. Query again, FROM that table."
