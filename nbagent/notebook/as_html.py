@@ -120,7 +120,7 @@ def _call(entry: CallEntry) -> str:
         heading.append(_badge("waiting for you" if entry.waiting else "running", _BLUE))
     else:
         heading.append(_badge(result.status, _STATUS_COLOURS.get(result.status, _RED)))
-        if result.seconds:
+        if entry.timed and result.seconds:
             time = (
                 f"{result.seconds:.1f} s"
                 if result.seconds >= 1

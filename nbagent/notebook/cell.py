@@ -49,6 +49,7 @@ def run_cell(
         try:
             if mode != "off":
                 task = replace(task, playback=recorder.plan(mode == "only", view.attended))
+                view.trace.timed = task.playback is None
             try:
                 agent._perform(task)
             except NbagentError as error:

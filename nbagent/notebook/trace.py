@@ -14,6 +14,7 @@ class CallEntry:
     call: ToolCall
     result: ToolResult | None = None
     waiting: bool = False
+    timed: bool = True
     # The calls that its tool made, and how many more there were.
     nested: list["CallEntry"] = field(default_factory=list)
     unshown: int = 0
@@ -38,6 +39,8 @@ class Trace:
     result: RunResult | None = None
     # Outermost first.
     running: list[CallEntry] = field(default_factory=list)
+    # Off for a replay, so that the same data saves the same notebook.
+    timed: bool = True
 
     def add(self, event: events.Event) -> None:
         match event:
@@ -55,7 +58,7 @@ class Trace:
             case events.CallDelta(text):
                 self.call_draft, self.progress = self.call_draft + text, None
             case events.CallStarted(call):
-                self._start(CallEntry(call))
+                self._start(CallEntry(call, timed=self.timed))
             case events.CallFinished(result):
                 self._finish(result)
             case events.RunFinished(result):
