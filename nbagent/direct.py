@@ -64,7 +64,7 @@ def read_table(
     texts = [as_text] if isinstance(as_text, str) else list(as_text)
     options = request.Options(sheet, dayfirst, decimal, header_row, separator, encoding, texts)
     try:
-        read = table.read_table(Path(path).expanduser().absolute(), options, lambda: None)
+        read = table.read_table(Path(path).expanduser().absolute(), options)
     except ToolError as error:
         raise NbagentError(one_line(error)) from None
     for doubt in read.doubts:

@@ -51,23 +51,22 @@ def _refuse_above(size: int, limit: int) -> None:
         )
 
 
-def _bounded(stream: IO[bytes], reading: Reading) -> bytes:
+def _bounded(stream: IO[bytes]) -> bytes:
     limit, parts, size = _limit(), [], 0
     while part := stream.read(2**24):
-        reading.check()
         _refuse_above(size := size + len(part), limit)
         parts.append(part)
     return b"".join(parts)
 
 
-def _unpacked(data: bytes, reading: Reading) -> bytes:
+def _unpacked(data: bytes) -> bytes:
     try:
         if data.startswith(b"PK\x03\x04"):
-            return _from_zip(data, reading)
+            return _from_zip(data)
         start = re.sub(rb"^BZh\d", b"BZh9", data[:8])
         for magic, unpack in _PACKED.items():
             if start.startswith(magic):
-                return _bounded(unpack(io.BytesIO(data)), reading)
+                return _bounded(unpack(io.BytesIO(data)))
     except (
         OSError,
         EOFError,
@@ -80,7 +79,7 @@ def _unpacked(data: bytes, reading: Reading) -> bytes:
     return data
 
 
-def _from_zip(data: bytes, reading: Reading) -> bytes:
+def _from_zip(data: bytes) -> bytes:
     with zipfile.ZipFile(io.BytesIO(data)) as archive:
         _refuse_above(sum(member.file_size for member in archive.infolist()), _limit())
         names = archive.namelist()
@@ -89,12 +88,12 @@ def _from_zip(data: bytes, reading: Reading) -> bytes:
         files = [name for name in names if not re.search(r"/$|(?:^|/)(?:\.|__MACOSX)", name)]
         if len(files) != 1:
             raise ToolError(f"It is an archive of {listing(files, 5)}. Unpack it, and read that.")
-        return _bounded(archive.open(files[0]), reading)
+        return _bounded(archive.open(files[0]))
 
 
 def read_file(path: Path, reading: Reading) -> list[Typed]:
     _refuse_above(path.stat().st_size, _limit())
-    data = _unpacked(path.read_bytes(), reading)
+    data = _unpacked(path.read_bytes())
     if data.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
         return finish(read_workbook(data, reading), reading)
     if data.startswith(b"PAR1\x15"):

@@ -22,7 +22,6 @@ from nbagent.tables.values.cells import Cells
 
 MOST_COLUMNS = 20_000
 _START_CHARACTERS = 200_000
-_ROWS_BETWEEN_CHECKS = 50_000
 _DECLARED = re.compile(r'"?sep=(.)"?[,;\t]*(?=\r|\n)', re.IGNORECASE)
 _LINE = re.compile(r"[^\r\n]*(?:\r\n|\r|\n)|[^\r\n]+")
 
@@ -55,7 +54,7 @@ def read_delimited(text: str, reading: Reading) -> Body:
         padded = len(names) > 1 and all(name.startswith(" ") for name in names[1:])
         first_line = head[header.body][0] if header.body < len(head) else None
         even = first_line and not padded and _even_body(text, separator, header, first_line, names)
-        return even or _any_body(text, separator, header, padded, reading)
+        return even or _any_body(text, separator, header, padded)
 
 
 def _refuse_too_wide(rows: list[Row]) -> None:
@@ -108,11 +107,9 @@ def _even_body(
     return Body(header.labels, [*map(Cells, columns)], lines, None, separator == ";")
 
 
-def _any_body(text: str, separator: str, header: Header, padded: bool, reading: Reading) -> Body:
+def _any_body(text: str, separator: str, header: Header, padded: bool) -> Body:
     labels, rows = header.labels, list[Row]()
     for place, row in enumerate(_rows(text, separator, strict=True, padded=padded)):
-        if not place % _ROWS_BETWEEN_CHECKS:
-            reading.check()
         if place >= header.body and any(cell.strip() for cell in row[1]):
             rows.append(row)
         elif place == header.body - 1 and padded and labels:

@@ -76,6 +76,6 @@ def with_types(
             done[name] = Typed(name, cells, cells.texts)
         else:
             open_[name] = cells
-    for column in typed_columns(list(open_), list(open_.values()), hints, reading.check):
+    for column in typed_columns(list(open_), list(open_.values()), hints):
         done[column.name] = column
     return [done[name] for name in names]

@@ -115,7 +115,6 @@ def _from_objects(objects: list[dict[str, Any]], reading: Reading) -> list[Typed
     parents = {name.rpartition(".")[0] for name in names}
     values = {}
     for name in names:
-        reading.check()
         own = [row.get(name) for row in rows]
         # A null in place of an object is no column of its own.
         if name not in parents or any(value is not None for value in own):

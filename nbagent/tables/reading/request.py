@@ -1,6 +1,6 @@
 """What was asked of a read, and what has to be said about it."""
 
-from collections.abc import Callable, Collection
+from collections.abc import Collection
 from dataclasses import dataclass, field
 
 from nbagent.tables.values.numbers import DecimalMark
@@ -23,8 +23,4 @@ class Reading:
     """Of one file."""
 
     options: Options
-    # Raises if the read has to stop.
-    check: Callable[[], None]
     doubts: list[str] = field(default_factory=list)
-    # What was done that needs no second look.
-    notes: list[str] = field(default_factory=list)

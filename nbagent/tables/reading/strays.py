@@ -26,7 +26,7 @@ _FEWEST_SUMMED = 3
 def without_strays(body: Body, hints: Hints, reading: Reading) -> Body:
     body = _without_repeated_headers(body.take(body.filled() > 0), reading)
     body = _without_notes(_without_units(body, reading), reading)
-    if len(body) > 1 and _ends_in_its_sums(body, hints, reading):
+    if len(body) > 1 and _ends_in_its_sums(body, hints):
         reading.doubts.append(f"Left out row {body.lines[-1]}, which is the total of the others.")
         body = body.take(np.arange(len(body)) < len(body) - 1)
     if (totals := _labelled_as_totals(body)).any() and 2 * totals.sum() <= len(body):
@@ -105,7 +105,7 @@ def _labelled_as_totals(body: Body) -> Mask:
     return found
 
 
-def _ends_in_its_sums(body: Body, hints: Hints, reading: Reading) -> bool:
+def _ends_in_its_sums(body: Body, hints: Hints) -> bool:
     last = body.row(-1)
     labelled = any(re.fullmatch(_TOTAL, cell) for cell in last)
     gap = any(
@@ -119,7 +119,7 @@ def _ends_in_its_sums(body: Body, hints: Hints, reading: Reading) -> bool:
     ]
     if not labelled and (len(body) <= _FEWEST_SUMMED or not (gap or _starts_high(figures))):
         return False
-    typed = typed_columns([""] * len(figures), figures, hints, reading.check)
+    typed = typed_columns([""] * len(figures), figures, hints)
     sums = [_is_sum(column.values) for column in typed]
     return any(sums) if labelled else all(sums) and len(sums) >= 2 - gap
 

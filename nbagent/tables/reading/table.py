@@ -1,7 +1,6 @@
 """Reading a file, a folder or a glob as one DataFrame."""
 
 import hashlib
-from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -24,10 +23,9 @@ from nbagent.tables.values.cells import Typed
 class ReadTable:
     frame: pd.DataFrame
     doubts: list[str]
-    notes: list[str]
 
 
-def read_table(path: Path, options: Options, check: Callable[[], None]) -> ReadTable:
+def read_table(path: Path, options: Options) -> ReadTable:
     _check_options(options)
     try:
         sources = sources_of(path)
@@ -35,16 +33,14 @@ def read_table(path: Path, options: Options, check: Callable[[], None]) -> ReadT
         raise ToolError(f"{display_path(path)} cannot be reached: {error.strerror}.") from error
     files: dict[str, list[Typed]] = {}
     doubts: dict[str, list[str]] = {}
-    notes: dict[str, list[str]] = {}
     for name, file in sources.files.items():
-        reading = Reading(options, check)
+        reading = Reading(options)
         if sources.many and not file.stat().st_size:
             reading.doubts.append("It is empty.")
         else:
             files[name] = _columns(file, reading)
-        for said, own in ((doubts, reading.doubts), (notes, reading.notes)):
-            for text in own:
-                said.setdefault(text, []).append(name)
+        for text in reading.doubts:
+            doubts.setdefault(text, []).append(name)
     if not files:
         raise ToolError(f"Every file in {display_path(path)} is empty.")
     overall = [*sources.doubts]
@@ -55,7 +51,7 @@ def read_table(path: Path, options: Options, check: Callable[[], None]) -> ReadT
         (columns,) = files.values()
         table = pa.table([c.values for c in columns], distinct_names([c.name for c in columns]))
     frame = to_frame(table, [], None, exact=True)
-    return ReadTable(frame, [*_by_file(doubts), *overall], _by_file(notes))
+    return ReadTable(frame, [*_by_file(doubts), *overall])
 
 
 def _check_options(options: Options) -> None:

@@ -8,7 +8,7 @@ import python_calamine
 from python_calamine import CalamineSheet, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
 from nbagent.core.errors import ToolError
-from nbagent.core.wording import listing, plural, suggestion
+from nbagent.core.wording import listing, suggestion
 from nbagent.tables.reading.body import Body, columns_of_rows
 from nbagent.tables.reading.header import HEAD_ROWS, find_header
 from nbagent.tables.reading.lost_cells import lost_cells
@@ -29,11 +29,8 @@ def read_workbook(data: bytes, reading: Reading) -> Body:
     reading.doubts += lost_cells(data, sheet.name)
     head = [[*map(as_text, row)] for row in rows[: HEAD_ROWS + (reading.options.header_row or 0)]]
     header = find_header(head, range(1, len(head) + 1), reading)
-    _fill_down(rows, [span for span in merged if span[0][0] >= header.body], reading)
-    columns = []
-    for values in columns_of_rows(rows[header.body :], len(header.labels)):
-        reading.check()
-        columns.append(stored_cells(values))
+    _fill_down(rows, [span for span in merged if span[0][0] >= header.body])
+    columns = [*map(stored_cells, columns_of_rows(rows[header.body :], len(header.labels)))]
     return Body(header.labels, columns, np.arange(header.body, len(rows)) + 1)
 
 
@@ -58,15 +55,11 @@ def _chosen(book: CalamineWorkbook, reading: Reading) -> CalamineSheet:
     return chosen
 
 
-def _fill_down(rows: list[list[Any]], merged: list[Any], reading: Reading) -> None:
+def _fill_down(rows: list[list[Any]], merged: list[Any]) -> None:
     """A label merged over several rows is each row's. A number would be counted several times."""
-    count = 0
     for (top, column), (bottom, _) in merged:
         value = rows[top][column] if top < len(rows) and column < len(rows[top]) else ""
         if value != "" and not isinstance(value, int | float):
             for row in rows[top + 1 : bottom + 1]:
                 if any(cell != "" for cell in row):
                     row[column] = value
-                    count += 1
-    if count:
-        reading.notes.append(f"Filled {plural(count, 'merged cell')} from above.")

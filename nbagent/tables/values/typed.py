@@ -2,7 +2,7 @@
 
 import datetime
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 
@@ -136,16 +136,10 @@ def _doubt_day_numbers(column: Typed) -> None:
             )
 
 
-def typed_columns(
-    names: Sequence[str], columns: Sequence[Cells], hints: Hints, check: Callable[[], None]
-) -> list[Typed]:
-    def start(name: str, cells: Cells) -> _Column:
-        check()
-        return _Column(name, cells)
-
+def typed_columns(names: Sequence[str], columns: Sequence[Cells], hints: Hints) -> list[Typed]:
     # Arrow lets go of the interpreter's lock.
     with ThreadPoolExecutor(pa.cpu_count()) as threads:
-        started = list(threads.map(start, names, columns))
+        started = list(threads.map(_Column, names, columns))
         marks = {mark for column in started for mark in column.marks}
         orders = {order for column in started for order in column.orders}
         return list(threads.map(lambda column: column.finish(hints, marks, orders), started))
