@@ -36,6 +36,8 @@ _PACKED: dict[bytes, Callable[[io.BytesIO], Any]] = {
 }
 _WORKBOOK_PARTS = {"xl/workbook.xml", "xl/workbook.bin", "content.xml"}
 _JSON = re.compile(r'\s*(?:\{\s*["}]|\[\s*(?:[\[\]{"]|-?\d[^\n]*\]\s*$|-?\d+(?:\.\d+)?\s*,))')
+# A comment or a Markdown fence, as around JSON that was pasted from a page.
+_ABOVE_JSON = re.compile(r"(?:\s*+(?://|#|```)[^\r\n]*+)*+")
 _MARKUP = re.compile(r"\s*<(?:\?xml|!doctype|html|table|meta|head)", re.IGNORECASE)
 
 
@@ -100,15 +102,23 @@ def read_file(path: Path, reading: Reading) -> list[Typed]:
         return _read_parquet(data)
     text = _decoded(data, reading.options.encoding)
     del data
-    if _JSON.match(text):
+    if document := _json_in(text):
         # Only the name tells a file of one line from a document.
         in_lines = bool(re.search(r"\.(?:jsonl|ndjson)\b", path.name, re.IGNORECASE))
-        return read_json(text, in_lines, reading)
+        return read_json(document, in_lines, reading)
     if _MARKUP.match(text):
         raise ToolError("It is HTML or XML. Open it in a spreadsheet, and save it as xlsx or CSV.")
     if reading.options.sheet is not None:
         reading.doubts.append(f"It is plain text, with no sheet {reading.options.sheet}.")
     return finish(read_delimited(text, reading), reading)
+
+
+def _json_in(text: str) -> str | None:
+    above = found[0] if (found := _ABOVE_JSON.match(text)) else ""
+    if not _JSON.match(text, len(above)):
+        return None
+    # The lines stay, so that an error's line number is the file's.
+    return "\n" * above.count("\n") + text[len(above) :].rstrip().removesuffix("```")
 
 
 def _decoded(data: bytes, encoding: str | None) -> str:

@@ -166,6 +166,7 @@ def test_parquet_keeps_its_types_and_its_index():
     ("content", "cause"),
     [
         ('{"a": 1}\n{"a": }\n', "not valid JSON.*line 2"),
+        ('// May\n{"a": 1}\n{"a": }\n', "not valid JSON.*line 3"),
         ("[]", "empty"),
         ("[" * 100_000, "nested"),
         ('[{"a":' + '{"a":' * 60 + "1" + "}" * 61 + "]", "nested"),
@@ -173,8 +174,16 @@ def test_parquet_keeps_its_types_and_its_index():
         (b"PK\x03\x04" + bytes(20), "damaged"),
         (b"\xd0\xcf\x11\xe0" + bytes(600), "damaged"),
     ],
-    ids=range(7),
+    ids=range(8),
 )
 def test_damaged_files(content, cause):
     with pytest.raises(NbagentError, match=cause):
         read_text(content)
+
+
+@pytest.mark.parametrize("around", ["```json\n{}\n```\n", "// exported\r\n# in May\n\n{}"])
+@pytest.mark.parametrize("rows", [json.dumps(RECORDS), "\n".join(map(json.dumps, RECORDS))])
+def test_json_in_a_fence_or_under_a_comment(around, rows):
+    frame, said = read_text(around.format(rows))
+    assert_is_the_table(frame)
+    assert not said
