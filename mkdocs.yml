@@ -26,6 +26,7 @@ plugins:
             show_root_heading: true
             show_signature_annotations: true
             show_source: false
+extra_css: [tables.css]
 nav:
   - index.md
   - Guide:
