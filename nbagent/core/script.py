@@ -44,6 +44,8 @@ class Script:
     answer: DoneCall | None = None
     # Why its calls would not be right on another day.
     caveat: str | None = None
+    # The frames that the user's own code made, perhaps under the name of an earlier `output`.
+    not_from_a_run: frozenset[str] = frozenset()
 
     def take(
         self, loop: "Loop", earlier: Sequence["Script"], tool_source: Callable[[str], str | None]

@@ -46,6 +46,7 @@ class _Program:
         self._read = {s for one in scripts for call in one.calls for s in call.sources.values()}
         # The call whose value each result's name holds by now.
         self._held: dict[str, DoneCall] = {}
+        self._outputs: set[str | None] = set()
         given = {pair for one in scripts for pair in one.params.items()}
         self._varying = {name for name, n in Counter(name for name, _ in given).items() if n > 1}
         body = "\n\n".join("\n".join(self._run(one, default_output)) for one in scripts)
@@ -62,6 +63,9 @@ class _Program:
             lines += _comment(
                 f"Set {name} first. It varies, and here it was {script.params[name]}."
             )
+        for name in sorted(script.not_from_a_run & script.reads & self._outputs):
+            lines += _comment(f"The notebook's own code changed {name} here. Add that step.")
+        self._outputs.add(script.output)
         postponed = []
         for place, call in enumerate(script.calls):
             targets = [call.ref] if call.ref else []

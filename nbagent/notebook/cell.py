@@ -35,6 +35,8 @@ def run_cell(
     task = replace(task, inherited=state.variables.unchanged(params_of(earlier)))
     request = CellRequest(task, flags, agent._instructions or "", earlier, folder)
     state.last_conversation = agent._conversation
+    if not correction:
+        state.being_edited = None
 
     with watched(agent, state, flags, prompt, inputs.params.values()) as (view, approver):
 
@@ -58,6 +60,7 @@ def run_cell(
                 failure = approver.unanswered or str(error)
             assert view.trace.result
             assert agent._last_entry
+            agent._last_entry.script.not_from_a_run = state.variables.made_by_hand(inputs.frames)
             deferred = [queued.call for queued in agent.pending if queued not in waiting]
             if deferred and view.attended:
                 say("Run or drop what is waiting with %nbagent pending.")

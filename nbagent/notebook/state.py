@@ -49,6 +49,8 @@ class KernelState:
     calls: deque[dict[str, Any]] = field(default_factory=lambda: deque(maxlen=_MOST_CALLS_KEPT))
     # By the label that an edit cell gives, the latest last.
     last_runs: dict[str, LastRun] = field(default_factory=dict)
+    # The label of the edit cell that was handed out since the last prompt ran.
+    being_edited: str | None = None
     last_conversation: Conversation | None = None
     cell_source: str = ""
 

@@ -7,6 +7,7 @@ from collections.abc import Collection, Hashable, Mapping
 from dataclasses import dataclass
 from pathlib import PurePath
 from typing import Any
+from weakref import WeakValueDictionary
 
 from nbagent.core.errors import NbagentError
 from nbagent.core.frames import as_frame, is_frame
@@ -52,6 +53,10 @@ class Variables:
     def __init__(self, namespace: dict[str, Any]) -> None:
         self._namespace = namespace
         self._bindings: dict[Hashable, _Binding] = {}
+        self._frames_bound: WeakValueDictionary[int, Any] = WeakValueDictionary()
+
+    def made_by_hand(self, frames: Mapping[str, Any]) -> frozenset[str]:
+        return frozenset(name for name in frames if id(frames[name]) not in self._frames_bound)
 
     def replaced_its_input(self, key: Hashable) -> bool:
         binding = self._standing().get(key)
@@ -93,6 +98,8 @@ class Variables:
         self._bindings.pop(key, None)  # the order is that of binding
         self._bindings[key] = _Binding(name, value, prompt, original)
         self._namespace[name] = value
+        if is_frame(value):
+            self._frames_bound[id(value)] = value
 
     def unchanged(self, params: Mapping[str, Any]) -> dict[str, Any]:
         """Of one that has changed, it is unclear which value a follow-up means."""

@@ -8,6 +8,7 @@ from nbagent.core.conversation import Entry, results_of
 from nbagent.core.results import RunResult
 from nbagent.core.wording import one_line, shorten
 from nbagent.notebook.records import lineage
+from nbagent.notebook.records.call_text import as_text
 from nbagent.notebook.records.folder import slug
 from nbagent.notebook.records.needs import needs_of
 from nbagent.notebook.records.record import VERSION, Call, Lean, Record, digest
@@ -15,6 +16,7 @@ from nbagent.notebook.records.request import CellRequest
 from nbagent.notebook.records.terms import terms_of
 
 _LONGEST_PROMPT_KEPT = 200
+_MOST_EDITS_REMEMBERED = 20
 
 
 def draft(request: CellRequest, entry: Entry, result: RunResult) -> Record:
@@ -59,6 +61,17 @@ def corrected(base: Record, run: Record, calls: list[Call], typed: Mapping[str, 
     needs = {typed.get(name, name): kinds for name, kinds in run.needs.items()}
     changes = {"edited": True, "calls": calls, "needs": needs, "follows": list(follows.values())}
     return base.model_copy(update=changes)
+
+
+def edit_digest(calls: list[Call]) -> str:
+    return digest(as_text(calls))
+
+
+def succeeding(old: Record, new: Record) -> Record:
+    edits = dict.fromkeys([*old.replaced, *[edit_digest(old.calls)] * old.edited])
+    if new.edited:
+        edits.pop(edit_digest(new.calls), None)
+    return new.model_copy(update={"replaced": list(edits)[-_MOST_EDITS_REMEMBERED:]})
 
 
 def new_path(request: CellRequest, record: Record) -> Path:

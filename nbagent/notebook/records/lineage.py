@@ -26,7 +26,11 @@ _POINTS_BACK = re.compile(
     r"|(?:of|from|by|to|in|for|with|than|on) that"
     r"|^\w+ (?:that|this)(?! (?:day|week|month|quarter|year))"
     r"|(?:that|this)(?=\W*$| (?:by|for|as|to|in|with|table|result|one|number|total|list)\b)"
-    r"|(?:too|above)(?=\W*$))\b",
+    r"|(?:too|above)(?=\W*$)"
+    # With only these words before it, a pronoun has nothing in the prompt to stand for.
+    r"|^(?:(?:wh\w+|how|many|much|i?s|are|was|were|do|does|did|show|list|give|find|get|me|the|of"
+    r"|sum|total|count|average)\W+)*(?:their|they|its)"
+    r"|^how (?:many|much)(?: (?:is|are|was|were) there)?(?: in (?:all|total))?(?=\W*$))\b",
     re.IGNORECASE,
 )
 # In "totals by region, and save it", the pronoun stays within the prompt.
@@ -85,6 +89,10 @@ def leans(entry: Entry, needs: Needs, request: CellRequest) -> tuple[list[Lean],
     terms = _columns(needs) | (needs.keys() if len(frames) > 1 else set())
     unsaid = {term for term in terms if not _said(term, f"{prompt} {instructions}")}
     continues = is_a_sequel(prompt)
+    if answered and not request.task.only_these_frames:
+        # It reads the frame that the turn before it made, and does not name it.
+        made_last = answered[-1].script.output or ""
+        continues |= made_last in needs and not _said(made_last, f"{prompt} {instructions}")
     if answered and unsaid == terms and not _OWN_QUESTION.search(prompt):
         last = place_of(answered[-1]).needs or {}
         continues |= bool(unsaid & (_columns(last) | last.keys()))

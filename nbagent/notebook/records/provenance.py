@@ -103,7 +103,7 @@ def _values_spelled(calls: Iterable[DoneCall], frames: Mapping[str, Any]) -> set
     values: set[Value] = set()
     for terms in (terms_of(call, frames) for call in calls):
         values |= {word for word in stems(" ".join(terms.texts)) if not word.isdigit()}
-        values |= {number.size for number in terms.numbers} - IDIOMS
+        values |= {n.size for n in terms.numbers if n.is_compared or n.size not in IDIOMS}
         values |= {Decimal(date[1]) for date in terms.dates}
     return values
 

@@ -43,6 +43,8 @@ class Record(_Part):
     prompt: str
     flags: str = ""
     edited: bool = False
+    # Digests of the edits that were the record before, whose cells may still be in the notebook.
+    replaced: list[str] = []
     calls: list[Call] = Field(min_length=1, max_length=MOST_CALLS)
     # Each table that is read, with the kind of each column that is named.
     needs: dict[str, dict[str, str]] = {}

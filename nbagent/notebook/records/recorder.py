@@ -159,11 +159,13 @@ class Recorder:
         if any(isinstance(text, str) and MASK in text for text in texts):
             return "an argument is a secret. Give it with -i, or bind it to the tool"
         path = self._match.filed.path if self._match else drafting.new_path(self._request, record)
+        if self._match:
+            record = drafting.succeeding(self._match.filed.record, record)
         try:
             write(path, record)
         except OSError as error:
             return f"{self._request.folder} cannot be written ({error.strerror})"
         except ValueError as error:
             return str(error)
-        self.settled = True
+        self.editable, self.settled = record, True
         return None

@@ -3,7 +3,10 @@
 import re
 from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass
+from datetime import date as Day
+from datetime import timedelta
 from decimal import Decimal
+from functools import cached_property
 
 from nbagent.core.conversation import Entry, params_of
 from nbagent.core.grounding import numbers_in
@@ -63,6 +66,8 @@ class Review:
                 yield f"the call to {call.name} spells out {value}, which came from today's data"
             for year in _unasked_years(terms, known):
                 yield f"a call has the fixed date {year}, and the prompt names no year"
+            for today in _unasked_present(terms, known):
+                yield f"a call has the fixed date {today}, which came from today's calendar"
             known.add_call(call, terms)
         if self._decides():
             yield "the model decided from today's data what to do"
@@ -109,7 +114,10 @@ class Review:
         derived = bool(own or (near and not terms.is_query))
         for number in terms.numbers:
             seen = at_hand if number.size in familiar else every
-            if number.size not in known and self._is_data(number, near, seen, derived):
+            an_answer = number.size in self._lone_numbers and number.size not in familiar
+            if number.size not in known and (
+                an_answer or self._is_data(number, near, seen, derived)
+            ):
                 yield f"{number.size:f}"
         for date in terms.dates:
             day = date[0][:10]
@@ -117,11 +125,17 @@ class Review:
                 yield date[0]
         shown = stems(DATE.sub(" ", at_hand)) | (stems(DATE.sub(" ", every)) - familiar.words)
         for text in terms.texts:
-            new = {word for word in stems(text) - known.words if len(word) > 1}
+            new = {word for word in stems(text) - known.words if len(word) > 1 or len(text) == 1}
             words = {word for word in new if not word.isdigit()}
             prose = not terms.is_query and len(text.split()) >= _WORDS_OF_PROSE
             if words & shown or (derived and prose and len(words) > 1):
                 yield f"“{shorten(text, 40)}”"
+
+    @cached_property
+    def _lone_numbers(self) -> set[Decimal]:
+        """The earlier results that were one number. However small, it is likely to be copied."""
+        shown = [set(numbers_in(text)) for e in self.request.earlier for text in outputs(e)]
+        return {abs(min(numbers)) for numbers in shown if len(numbers) == 1} - IDIOMS
 
     def _is_described(self, day: str) -> bool:
         """The model is told the first and last day of each date column."""
@@ -154,6 +168,19 @@ def _unasked_years(terms: Terms, known: Known) -> Iterator[Decimal]:
         dated = [Decimal(date[1]) for date in terms.dates if not _is_said(date, known)]
         parts = [number.size for number in terms.numbers if number.is_part_of_a_date]
         yield from (y for y in (*dated, *parts) if y in _YEARS and y % 100 not in known.numbers)
+
+
+def _unasked_present(terms: Terms, known: Known) -> Iterator[object]:
+    """Today, a day beside it or this year, as for "until now" after a date that is named."""
+    today = Day.today()
+    for day in (today + timedelta(days) for days in (-1, 0, 1)):
+        is_an_edge = 1 in (day.day, (day + timedelta(1)).day)
+        for date in terms.dates:
+            asked = _is_said(date, known) and (is_an_edge or day.day in known.numbers)
+            if date[0].startswith(str(day)) and not asked and str(day) not in known.text:
+                yield day
+    if today.year not in known.numbers and today.year % 100 not in known.numbers:
+        yield from (n.size for n in terms.numbers if n.size == today.year)
 
 
 def _is_said(date: re.Match[str], known: Known) -> bool:

@@ -28,6 +28,7 @@ class Number:
     # It stands where a count of rows would: under a total, or in a call that reads no table.
     could_be_a_count: bool = False
     is_part_of_a_date: bool = False
+    is_compared: bool = False
 
 
 @dataclass
@@ -73,11 +74,10 @@ def _query_terms(tree: exp.Expr, call: DoneCall) -> Terms:
             and any(node is literal for node in division.expression.walk())
             and bool(division.this.find(exp.AggFunc))
         )
-        dated = isinstance(parent, exp.Predicate) and bool(_DATE_PART.search(parent.sql("duckdb")))
+        comparison = parent.sql("duckdb") if isinstance(parent, exp.Predicate) else ""
+        count, dated = under_a_total or not call.tables, bool(_DATE_PART.search(comparison))
         with suppress(ArithmeticError):
-            terms.numbers.append(
-                Number(abs(Decimal(text)), under_a_total or not call.tables, dated)
-            )
+            terms.numbers.append(Number(abs(Decimal(text)), count, dated, bool(comparison)))
     return terms
 
 

@@ -231,3 +231,24 @@ def test_the_approval_in_a_dry_run_does_not_cover_its_edit(nb):
     nb.run(cell, write("sales", "a.csv"), "Not saved.")
     nb.fails(edit_cell(nb))
     assert not Path("a.csv").exists()
+
+
+@pytest.mark.parametrize("restart", [True, False])
+@pytest.mark.parametrize("by_fresh", [True, False])
+def test_an_edit_cell_that_was_replaced_does_nothing_on_run_all(nb, edited, by_fresh, restart):
+    if by_fresh:
+        nb.run("%%agent --fresh -o pay\nPay by shop", sql(BY_SHOP), "Done.")
+    else:
+        nb.run(edit_cell(nb).replace("max(", "sum("))
+    record = nb.records[0].read_text()
+    if restart:
+        nb.restart()
+    nb.run(ASK)
+    nb.run(edited)
+    assert "Not run" in nb.said
+    assert rows_of(nb.variables["pay"])[0] == ("Oslo", 40.5)
+    assert nb.records[0].read_text() == record
+
+    edit_cell(nb)
+    nb.run(edited)
+    assert rows_of(nb.variables["pay"])[0] == ("Oslo", 30.0)

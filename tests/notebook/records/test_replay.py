@@ -352,3 +352,12 @@ def test_a_replayed_call_that_fails_stops_the_cell(nb):
 def test_a_bad_setting_is_named(nb, setting, value, cause):
     setattr(nb.settings, setting, value)
     assert cause in nb.fails(ASK)
+
+
+@pytest.mark.parametrize("step", ["pay = pay.head(1)", "pass"])
+def test_the_export_marks_where_the_notebook_changed_a_result(nb, step):
+    nb.run(ASK, sql(BY_SHOP), "Done.")
+    nb.run(step)
+    nb.run("%agent Total of pay", sql("SELECT sum(pay) FROM pay"), "Done.")
+    nb.run("%nbagent code")
+    assert ("# The notebook's own code changed pay here" in nb.said) == (step != "pass")

@@ -202,3 +202,66 @@ class TestAnEarlierParameter:
     def test_is_not_inherited_once_it_has_changed(self, nb):
         nb.variables["town"] = "Oslo"
         assert "town" in nb.fails(self.FOLLOW_UP, self.PAY, "Done.")
+
+
+def test_a_category_of_one_letter_is_not_copied(nb):
+    nb.variables["marks"] = pd.DataFrame({"grade": ["B", "C"], "points": [9, 2]})
+    best = sql("SELECT grade FROM marks ORDER BY points DESC LIMIT 1")
+    cell = "%agent List the marks of the best grade"
+    assert "“B”" in refused(nb, cell, best, sql("FROM marks WHERE grade = 'B'"))
+
+
+def test_a_small_answer_is_not_copied_into_a_later_cell(nb):
+    nb.run("%agent The greatest amount", sql("SELECT max(amount) FROM orders"), "Done.")
+    query = sql("FROM orders WHERE amount < 40")
+    nb.run("%agent List orders with an amount under the greatest", query, "Done.")
+    assert "spells out 40" in nb.said
+
+
+@pytest.mark.parametrize(
+    "query",
+    [
+        f"FROM orders WHERE day BETWEEN '2020-02-01' AND '{date.today()}'",
+        f"FROM orders WHERE day >= '2020-02-01' AND day < '{date.today() + timedelta(1)}'",
+        f"SELECT {date.today().year} - year(day) FROM orders WHERE day >= '2020-02-01'",
+    ],
+    ids=["today", "tomorrow", "this year"],
+)
+def test_a_named_date_does_not_excuse_the_present(nb, query):
+    assert "fixed date" in refused(nb, "%agent Orders from 2020-02-01 until now", sql(query))
+
+
+def test_today_is_recorded_where_the_prompt_spells_it_out(nb):
+    query = sql(f"FROM orders WHERE day <= '{date.today()}'")
+    nb.run(f"%agent Orders up to {date.today():%d %B %Y}", query, "Done.")
+    assert nb.records, nb.said
+
+
+@pytest.mark.parametrize(
+    ("follow_up", "source"),
+    [
+        ("What is their total pay?", "sales WHERE shop = '{0}'"),
+        ("What's its total pay?", "sales WHERE shop = '{0}'"),
+        ("How much in total?", "sales WHERE shop = '{0}'"),
+        ("What is the total pay?", "{0}"),
+    ],
+)
+def test_the_same_words_after_another_subject_are_another_question(nb, follow_up, source):
+    for replay in "auto", "only":
+        nb.restart()
+        nb.settings.replay = replay
+        for shop, total in ("Oslo", 40.5), ("Rome", 1254.56):
+            rows = sql(f"FROM sales WHERE shop = '{shop}'")
+            nb.run(f"%agent -o {shop} Rows for {shop}", rows, "Done.", cell_id=shop)
+            pay = sql(f'SELECT sum("Gross Pay") FROM {source.format(shop)}')
+            nb.run(f"%agent {follow_up}", pay, "Done.", cell_id=f"{shop} pay")
+            assert rows_of(nb.result.value) == [(total,)]
+
+
+def test_a_filter_of_100_is_carried_over_like_any_other(nb):
+    for least, count in (100, 1), (15, 3):
+        nb.restart()
+        rows = f'FROM sales WHERE "Gross Pay" > {least}'
+        nb.run(f"%agent Rows with pay over {least}", sql(rows), "Done.")
+        nb.run("%agent Count the sales with such pay", sql(f"SELECT count(*) {rows}"), "Done.")
+        assert rows_of(nb.result.value) == [(count,)]
