@@ -90,9 +90,9 @@ def leans(entry: Entry, needs: Needs, request: CellRequest) -> tuple[list[Lean],
     unsaid = {term for term in terms if not _said(term, f"{prompt} {instructions}")}
     continues = is_a_sequel(prompt)
     if answered and not request.task.only_these_frames:
-        # It reads the frame that the turn before it made, and does not name it.
-        made_last = answered[-1].script.output or ""
-        continues |= made_last in needs and not _said(made_last, f"{prompt} {instructions}")
+        # It reads the new frame that the turn before it made, and does not name it.
+        before = answered[-1].script
+        continues |= before.output in unsaid & (needs.keys() - before.reads)
     if answered and unsaid == terms and not _OWN_QUESTION.search(prompt):
         last = place_of(answered[-1]).needs or {}
         continues |= bool(unsaid & (_columns(last) | last.keys()))

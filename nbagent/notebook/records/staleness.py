@@ -1,10 +1,9 @@
 """Finding what would make a run's calls wrong on another day: anything of today's spelled out."""
 
+import datetime
 import re
 from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass
-from datetime import date as Day
-from datetime import timedelta
 from decimal import Decimal
 from functools import cached_property
 
@@ -172,9 +171,9 @@ def _unasked_years(terms: Terms, known: Known) -> Iterator[Decimal]:
 
 def _unasked_present(terms: Terms, known: Known) -> Iterator[object]:
     """Today, a day beside it or this year, as for "until now" after a date that is named."""
-    today = Day.today()
-    for day in (today + timedelta(days) for days in (-1, 0, 1)):
-        is_an_edge = 1 in (day.day, (day + timedelta(1)).day)
+    today = datetime.date.today()
+    for day in (today + datetime.timedelta(days) for days in (-1, 0, 1)):
+        is_an_edge = 1 in (day.day, (day + datetime.timedelta(1)).day)
         for date in terms.dates:
             asked = _is_said(date, known) and (is_an_edge or day.day in known.numbers)
             if date[0].startswith(str(day)) and not asked and str(day) not in known.text:
