@@ -12,6 +12,7 @@ from support import wait_for
 
 SETUP = """
 %load_ext nbagent
+%config AgentMagics.replay = "off"
 from nbagent import ToolCall
 from nbagent.testing import ScriptedModel
 from nbagent.tools.mcp import MCPServer
