@@ -1,5 +1,6 @@
 """A real IPython shell, with nobody there."""
 
+import atexit
 import io
 import json
 from contextlib import redirect_stdout
@@ -22,6 +23,8 @@ class Notebook:
         self.shell = InteractiveShell.instance(
             config=Config({"HistoryManager": {"enabled": False}})
         )
+        # It collects garbage once for each shell, which adds minutes to the end of a whole run.
+        atexit.unregister(self.shell.atexit_operations)
         self.shell.run_cell("%load_ext nbagent").raise_error()
         self.variables = self.shell.user_ns
         self.variables.update(self._first_variables)
