@@ -13,6 +13,8 @@ collect_ignore = ["starter.ipynb"]
 @pytest.hookimpl(wrapper=True)
 def pytest_runtest_setup(item):
     # A kernel starts in the set-up of its notebook's first cell, where fixtures do not reach.
+    if item.parent.kernel:
+        return (yield)
     home = Path(tempfile.mkdtemp())
     item.config.add_cleanup(lambda: shutil.rmtree(home))
     # In a copy, so that files from an earlier run do not turn "create" into "overwrite".

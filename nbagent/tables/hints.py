@@ -43,9 +43,11 @@ def _missing_column(name: str, bound: BoundQuery, workspace: Workspace) -> str:
         if name.lower() in map(str.lower, names):
             homes[table] = [identifier(other) for other in names if other.lower() in used]
     for table, shared in homes.items():
-        if len(shared) == len(used) > 1 and table not in bound.tables and name.lower() not in used:
+        if table in bound.tables or name.lower() in used:
+            continue
+        if len(shared) == len(used) > 1:
             return f"Only {identifier(table)} has {identifier(name)}. Query again, FROM that table."
-        if shared and table not in bound.tables and name.lower() not in used:
+        if shared:
             return (
                 f"Column {identifier(name)} is in {identifier(table)}, which shares "
                 f"{listing(shared, 3)} with this query's tables. Query again, with a JOIN."

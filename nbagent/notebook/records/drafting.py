@@ -68,7 +68,9 @@ def edit_digest(calls: list[Call]) -> str:
 
 
 def succeeding(old: Record, new: Record) -> Record:
-    edits = dict.fromkeys([*old.replaced, *[edit_digest(old.calls)] * old.edited])
+    edits = dict.fromkeys(old.replaced)
+    if old.edited:
+        edits.setdefault(edit_digest(old.calls))
     if new.edited:
         edits.pop(edit_digest(new.calls), None)
     return new.model_copy(update={"replaced": list(edits)[-_MOST_EDITS_REMEMBERED:]})

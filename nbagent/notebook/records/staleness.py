@@ -106,9 +106,7 @@ class Review:
         own = list(outputs(self.entry, call))
         near = [*own, *(text for entry in self.leaned_on for text in outputs(entry))]
         at_hand = "\n".join(near)
-        every = "\n".join(
-            [*own, *(text for entry in self.request.earlier for text in outputs(entry))]
-        )
+        every = "\n".join([*own, *self._earlier_outputs])
         # Past a result, a call may hold what the model worked out from it.
         derived = bool(own or (near and not terms.is_query))
         for number in terms.numbers:
@@ -131,9 +129,13 @@ class Review:
                 yield f"“{shorten(text, 40)}”"
 
     @cached_property
+    def _earlier_outputs(self) -> list[str]:
+        return [text for entry in self.request.earlier for text in outputs(entry)]
+
+    @cached_property
     def _lone_numbers(self) -> set[Decimal]:
         """The earlier results that were one number. However small, it is likely to be copied."""
-        shown = [set(numbers_in(text)) for e in self.request.earlier for text in outputs(e)]
+        shown = [set(numbers_in(text)) for text in self._earlier_outputs]
         return {abs(min(numbers)) for numbers in shown if len(numbers) == 1} - IDIOMS
 
     def _is_described(self, day: str) -> bool:

@@ -74,10 +74,15 @@ def _query_terms(tree: exp.Expr, call: DoneCall) -> Terms:
             and any(node is literal for node in division.expression.walk())
             and bool(division.this.find(exp.AggFunc))
         )
-        comparison = parent.sql("duckdb") if isinstance(parent, exp.Predicate) else ""
-        count, dated = under_a_total or not call.tables, bool(_DATE_PART.search(comparison))
+        dated = isinstance(parent, exp.Predicate) and bool(_DATE_PART.search(parent.sql("duckdb")))
         with suppress(ArithmeticError):
-            terms.numbers.append(Number(abs(Decimal(text)), count, dated, bool(comparison)))
+            number = Number(
+                abs(Decimal(text)),
+                could_be_a_count=under_a_total or not call.tables,
+                is_part_of_a_date=dated,
+                is_compared=isinstance(parent, exp.Predicate),
+            )
+            terms.numbers.append(number)
     return terms
 
 
