@@ -17,7 +17,7 @@ from nbagent.core.calls import Status, ToolResult, call_of
 from nbagent.core.conversation import DEFAULT_RECORDS, Conversation, Entry, results_of
 from nbagent.core.errors import NbagentError
 from nbagent.core.events import Event, RunFinished, RunStarted
-from nbagent.core.frames import as_frame
+from nbagent.core.frames import as_frame, labels_of
 from nbagent.core.hooks import as_hooks
 from nbagent.core.instructions import SYSTEM
 from nbagent.core.loop import Loop
@@ -178,7 +178,7 @@ class Agent:
         turn = Turn(masked(task.prompt), _described(task, earlier))
         seen = frozenset(task.frames).union(*(entry.frames_seen for entry in earlier))
         params = {name: shorten(masked(repr(value)), 60) for name, value in task.params.items()}
-        script = Script(turn.prompt, task.output, params)
+        script = Script(turn.prompt, task.output, params, further_outputs=task.further_outputs)
         entry = Entry(
             turn, seen, script, task.key, task.anew, task.params, described=not task.playback
         )
@@ -260,7 +260,7 @@ class Agent:
 
 def _described(task: Task, earlier: list[Entry]) -> dict[str, str]:
     if task.playback:  # no model reads this, and describing takes time
-        return {name: " ".join(map(str, frame.columns)) for name, frame in task.frames.items()}
+        return {name: " ".join(map(str, labels_of(frame))) for name, frame in task.frames.items()}
     topics = [task.prompt, *(e.turn.prompt for e in earlier[::-1][:_EARLIER_PROMPTS_SEARCHED])]
     inputs = describe_inputs(task.frames, task.params, topics)
     described = {name: masked(text) for name, text in inputs.items()}

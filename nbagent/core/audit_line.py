@@ -11,7 +11,8 @@ from typing import Any
 
 from nbagent.core.admission import Attempt
 from nbagent.core.calls import Status, ToolResult
-from nbagent.core.frames import as_frame
+from nbagent.core.frames import as_frame, labels_of
+from nbagent.core.glimpse import outline
 from nbagent.core.secret import masked
 from nbagent.core.summary import plain_text
 from nbagent.core.wording import listing, plural, shorten
@@ -61,8 +62,8 @@ def _cut(text: str) -> str:
 def _summary(value: object) -> str:
     if (frame := as_frame(value)) is None:
         return shorten(plain_text(value), _LONGEST_SUMMARY)
-    columns = listing(map(str, frame.columns))
-    return shorten(f"{plural(len(frame), 'row')}; columns: {columns}", _LONGEST_SUMMARY)
+    columns = listing(map(str, labels_of(frame)))
+    return shorten(f"{outline(frame).size}; columns: {columns}", _LONGEST_SUMMARY)
 
 
 def audit_line(

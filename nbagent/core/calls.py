@@ -62,7 +62,10 @@ class Deny:
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
 class ToolResult:
-    """How one call ended. `notes` are repairs made on the way; `ref` is the value's name."""
+    """How one call ended. `notes` are repairs made on the way; `ref` is the value's name.
+
+    `further` has the tool's other tables, such as its rejects, in the order that `-o` binds them.
+    """
 
     name: str
     args: dict[str, Any]
@@ -73,6 +76,7 @@ class ToolResult:
     notes: list[str] = field(default_factory=list)
     ref: str | None = None
     seconds: float = 0.0
+    further: dict[str, Any] = field(default_factory=dict)
     # How many tools lie between the model and this call.
     _depth: int = 0
     _ran: bool = False

@@ -35,6 +35,7 @@ class ToolContext:
     # The warnings so far of the tools that are waiting for this one.
     _callers_warnings: tuple[str, ...] = ()
     _notes: list[str] = field(default_factory=list)
+    _further: dict[str, Any] = field(default_factory=dict)
     _recipe: str | None = None
     # Calls that a coroutine wants made on the thread that waits for it, where buttons work.
     _errands: "queue.SimpleQueue[Errand] | None" = None

@@ -1,19 +1,57 @@
-"""Recognising DataFrames and shielding them from change, without importing pandas first."""
+"""Recognising tables of any library and shielding them from change, without importing one first."""
 
 from __future__ import annotations
 
 import copy
 import sys
 from contextlib import AbstractContextManager, nullcontext
-from typing import TYPE_CHECKING, Any, TypeGuard
+from typing import TYPE_CHECKING, Any, Literal, TypeGuard
 
 if TYPE_CHECKING:
     import pandas as pd
 
+Kind = Literal["pandas", "polars", "arrow", "lazy", "spark"]
 
-def is_frame(value: object) -> TypeGuard[pd.DataFrame]:
-    pandas = sys.modules.get("pandas")
-    return pandas is not None and isinstance(value, pandas.DataFrame)
+_KINDS: dict[str, Kind] = {
+    "pandas.DataFrame": "pandas",
+    "polars.DataFrame": "polars",
+    "pyarrow.Table": "arrow",
+    "polars.LazyFrame": "lazy",
+    "pyarrow.dataset.Dataset": "lazy",
+    "duckdb.DuckDBPyRelation": "lazy",
+    "pyspark.sql.DataFrame": "spark",
+}
+
+
+def is_a(value: object, class_path: str) -> bool:
+    """Nothing can be of a class whose module has not been imported."""
+    module, _, name = class_path.rpartition(".")
+    return isinstance(value, getattr(sys.modules.get(module), name, ()))
+
+
+def kind_of(value: object) -> Kind | None:
+    return next((kind for path, kind in _KINDS.items() if is_a(value, path)), None)
+
+
+def is_frame(value: object) -> bool:
+    return kind_of(value) is not None
+
+
+def is_pandas(value: object) -> TypeGuard[pd.DataFrame]:
+    return is_a(value, "pandas.DataFrame")
+
+
+def is_lazy(value: object) -> bool:
+    """Whether even counting its rows means running something."""
+    return kind_of(value) in ("lazy", "spark")
+
+
+def is_chart(value: object) -> bool:
+    return is_a(value, "nbagent.charts.figure.Chart")
+
+
+def is_database(value: object) -> bool:
+    return is_a(value, "sqlalchemy.Engine")
 
 
 def is_pandas_type(annotation: object, name: str) -> bool:
@@ -21,13 +59,22 @@ def is_pandas_type(annotation: object, name: str) -> bool:
     return pandas is not None and annotation is getattr(pandas, name)
 
 
-def as_frame(value: object) -> pd.DataFrame | None:
+def as_frame(value: Any) -> Any:
     """The value as a table, if it is a frame or a series."""
-    pandas = sys.modules.get("pandas")
-    if pandas is not None and isinstance(value, pandas.Series):
-        frame: pd.DataFrame = value.to_frame("value" if value.name is None else value.name)
-        return frame
+    if is_a(value, "pandas.Series"):
+        return value.to_frame("value" if value.name is None else value.name)
     return value if is_frame(value) else None
+
+
+def labels_of(frame: Any) -> list[Any]:
+    """The names of its columns. A lazy table whose source is gone has none."""
+    try:
+        if is_a(frame, "polars.LazyFrame"):
+            return list(frame.collect_schema())
+        is_arrow = is_a(frame, "pyarrow.Table") or is_a(frame, "pyarrow.dataset.Dataset")
+        return list(frame.schema.names if is_arrow else frame.columns)
+    except Exception:  # each library has its own
+        return []
 
 
 def whole_cells() -> AbstractContextManager[object]:
@@ -43,8 +90,10 @@ def has_labels(frame: pd.DataFrame) -> bool:
     )
 
 
-def frozen(frame: pd.DataFrame) -> pd.DataFrame:
+def frozen(frame: Any) -> Any:
     """A copy-on-write view, or a copy where pandas has none."""
+    if not is_pandas(frame):
+        return frame.clone() if kind_of(frame) == "polars" else frame
     pandas: Any = sys.modules["pandas"]
     on_write = not pandas.__version__.startswith("2.") or pandas.options.mode.copy_on_write is True
     return frame.copy(deep=not on_write)
@@ -67,8 +116,11 @@ def shielded(frame: pd.DataFrame) -> pd.DataFrame:
     return protected
 
 
-def estimated_bytes(value: object) -> int:
-    if not is_frame(value):
-        return sys.getsizeof(value)
-    sample = value.head(200)
-    return int(sample.memory_usage(deep=True).sum() * len(value) / max(len(sample), 1))
+def estimated_bytes(value: Any) -> int:
+    match kind_of(value):
+        case "pandas":
+            sample = value.head(200)
+            return int(sample.memory_usage(deep=True).sum() * len(value) / max(len(sample), 1))
+        case "polars":
+            return int(value.estimated_size())
+    return sys.getsizeof(value)

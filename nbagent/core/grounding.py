@@ -8,6 +8,7 @@ from decimal import Decimal
 from typing import Any
 
 from nbagent.core.frames import as_frame
+from nbagent.core.glimpse import glimpse
 
 _DIGITS = r"(?:\d{1,3}(?:,\d{3})+(?!\d)|\d+)(?:\.\d+)?(?:[eE][-+]?\d{1,3}(?!\d))?"
 _SCALES = {"k": 3, "thousand": 3, "m": 6, "million": 6, "b": 9, "bn": 9, "billion": 9}
@@ -54,10 +55,14 @@ def numbers_in(text: str) -> Iterable[Decimal]:
     yield from (Decimal(_WORD_NUMBERS.index(word.lower())) for word in _SPELLED.findall(text))
 
 
+def _searchable(value: Any) -> Any:
+    seen = None if as_frame(value) is None else glimpse(value)
+    return seen.head if seen and seen.is_whole and seen.head.size <= _MOST_CELLS_SEARCHED else None
+
+
 def _cell_numbers(value: Any) -> Iterable[Decimal]:
     """Large tables hold every small integer by chance, so those count only where shown."""
-    frame = as_frame(value)
-    if frame is not None and frame.size <= _MOST_CELLS_SEARCHED:
+    if (frame := _searchable(value)) is not None:
         for _, column in frame.items():
             for cell in column.dropna().tolist():
                 if type(cell) in (int, float, Decimal):
@@ -98,7 +103,7 @@ def unsupported_names(answer: str, texts: Iterable[str], values: Iterable[Any]) 
     cells = {
         cell.lower()
         for value in values
-        if (frame := as_frame(value)) is not None and frame.size <= _MOST_CELLS_SEARCHED
+        if (frame := _searchable(value)) is not None
         for cell in frame.to_numpy().ravel()
         if isinstance(cell, str)
     }

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field, replace
 from nbagent.core.calls import STRICT, Status, ToolCall, ToolResult, was_only_shown, was_refused
 from nbagent.core.errors import Cancelled
 from nbagent.core.events import StepStarted
-from nbagent.core.frames import is_frame
+from nbagent.core.frames import is_chart, is_frame
 from nbagent.core.intent import slip
 from nbagent.core.model import DECLINE, Model, Request, Step
 from nbagent.core.pipeline import Pipeline
@@ -60,12 +60,18 @@ class Loop:
     def answer(self) -> ToolResult | None:
         """The call that gave the run's value."""
         calls, tools = self.pipeline.direct_results, self.pipeline.tools
-        computed = [call for call in calls if call.ref]
+        computed = [call for call in calls if call.ref and not is_chart(call.value)]
         # A look is the value only when it is all that was asked for.
         answers = [call for call in computed if not tools[call.name]._traits.look]
         if not answers and all(call.status is Status.OK for call in calls):
             answers = computed
         return answers[-1] if answers and not self.gave_up else None
+
+    @property
+    def parting(self) -> ToolResult | None:
+        """The call whose further tables go with the value: the last that has any."""
+        calls = [call for call in self.pipeline.direct_results if call.ref and call.further]
+        return calls[-1] if calls and self.answer else None
 
     @property
     def overrules_prompt(self) -> bool:

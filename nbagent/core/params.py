@@ -11,11 +11,13 @@ from pydantic import AfterValidator, BeforeValidator, PlainValidator, Validation
 from nbagent.core.addresses import Target, parse_url
 from nbagent.core.errors import ToolError
 from nbagent.core.frames import as_frame, is_frame, shielded
+from nbagent.core.glimpse import collected
 from nbagent.core.path_rules import Mode, real
 from nbagent.core.programs import locate
 from nbagent.core.workspace import RESULT_NAME, Workspace
 
 _LONGEST_PATH = 4096
+TABLE_NAME, COLUMN_NAME = "Table name", "Column name"
 
 
 @dataclass
@@ -51,7 +53,7 @@ def _frame(name: object, info: ValidationInfo) -> Any:
 
 
 def _shielded_frame(name: object, info: ValidationInfo) -> Any:
-    return shielded(_frame(name, info))
+    return shielded(collected(_frame(name, info)))
 
 
 def _shielded_series(name: object, info: ValidationInfo) -> Any:
@@ -61,6 +63,10 @@ def _shielded_series(name: object, info: ValidationInfo) -> Any:
     if column is None:
         raise ValueError("give a column as table.column")
     return shielded(column).iloc[:, 0]
+
+
+def _as_list(names: object) -> object:
+    return [names] if isinstance(names, str) else names
 
 
 def _plausible(path: object) -> object:
@@ -142,7 +148,7 @@ def has_unguarded_default(core_schema: object) -> bool:
 
 
 _TEXT = WithJsonSchema({"type": "string"})
-_FRAME_NAME = WithJsonSchema({"type": "string", "description": "Table name"})
+_FRAME_NAME = WithJsonSchema({"type": "string", "description": TABLE_NAME})
 
 ReadPath: TypeAlias = Annotated[Path, BeforeValidator(_plausible), _guarded("read"), _TEXT]
 WritePath: TypeAlias = Annotated[Path, BeforeValidator(_plausible), _guarded("write"), _TEXT]
@@ -158,22 +164,9 @@ ShieldedSeries: TypeAlias = Annotated[
     WithJsonSchema({"type": "string", "description": "A column, as table.column"}),
 ]
 
-if TYPE_CHECKING:
-    from pandas import DataFrame as Frame
-else:
-    # The user's own frame, uncopied: for built-in tools, which only read it.
-    Frame = Annotated[Any, PlainValidator(_frame), _FRAME_NAME]
-
-__all__ = [
-    "Argv",
-    "DeletePath",
-    "FileContent",
-    "Frame",
-    "Reach",
-    "ReadPath",
-    "ShieldedFrame",
-    "ShieldedSeries",
-    "Url",
-    "WritePath",
-    "has_unguarded_default",
+# The user's own table, of any library and uncopied: for built-in tools, which only read it.
+Frame: TypeAlias = Annotated[Any, PlainValidator(_frame), _FRAME_NAME]
+ColumnName: TypeAlias = Annotated[
+    str, WithJsonSchema({"type": "string", "description": COLUMN_NAME})
 ]
+ColumnNames: TypeAlias = Annotated[list[ColumnName], BeforeValidator(_as_list)]

@@ -20,6 +20,7 @@ from nbagent.core.events import CallFinished, CallStarted, Listener
 from nbagent.core.hooks import run_hook
 from nbagent.core.interrupts import deferred_interrupt
 from nbagent.core.policy import strictest
+from nbagent.core.results import Usage
 from nbagent.core.risk import WRITES
 from nbagent.core.rules import Rules
 from nbagent.core.running import run_tool
@@ -49,6 +50,8 @@ class Pipeline:
     results: list[ToolResult] = field(default_factory=list)
     # Set when trying again is pointless.
     given_up: bool = False
+    # What tools have asked of the model.
+    usage: Usage = field(default_factory=Usage)
     _run_id: str = field(default_factory=lambda: os.urandom(6).hex())
     _seconds_asking: float = 0
 
@@ -171,6 +174,7 @@ class Pipeline:
             error=error and masked(error),
             warnings=masked_data(attempt.context._warnings) if status is Status.OK else [],
             notes=masked_data(attempt.context._notes),
+            further=attempt.context._further if status is Status.OK else {},
             seconds=0 if attempt.started is None else self.clock() - attempt.started,
         )
 
@@ -182,7 +186,8 @@ class Pipeline:
             except Exception as error:
                 # The hook may be there to redact, so the value is withheld.
                 cause = f"It ended as {original.status}, and then an after hook raised {error!r}."
-                return replace(original, status=Status.CANCELLED, value=None, error=masked(cause))
+                withheld = replace(original, value=None, further={})
+                return replace(withheld, status=Status.CANCELLED, error=masked(cause))
             if isinstance(answer, ToolResult):
                 result = replace(
                     answer,
@@ -201,7 +206,7 @@ class Pipeline:
         kept = computed and tool is not None and tool.side_effect not in WRITES
         result = replace(
             result,
-            ref=self.workspace.store(result.value) if kept else None,
+            ref=self.workspace.store(result.value, result.further) if kept else None,
             _depth=attempt.context._depth,
             _ran=attempt.started is not None,
             _reads=frozenset(attempt.context._workspace.reads),

@@ -8,7 +8,8 @@ from typing import Any
 
 from nbagent.core.calls import Status, ToolCall, ToolResult, was_only_shown
 from nbagent.core.events import TextDelta
-from nbagent.core.frames import as_frame
+from nbagent.core.frames import as_frame, is_chart
+from nbagent.core.glimpse import glimpse
 from nbagent.core.loop import Loop
 from nbagent.core.model import Step
 from nbagent.core.results import StopReason
@@ -19,7 +20,9 @@ from nbagent.core.wording import one_line, plural, shorten
 from nbagent.core.workspace import RESULT_NAME
 
 # "result_1.net" is a column, and "result_1.csv" a file.
-_FILE_OR_RESULT = re.compile(rf"{FILE.pattern}|(?<![\w'/.]){RESULT_NAME.pattern}\b", re.IGNORECASE)
+_FILE_OR_RESULT = re.compile(
+    rf"{FILE.pattern}|(?<![\w'/.]){RESULT_NAME.pattern}(?=(?:_[a-z_]+)?\b)", re.IGNORECASE
+)
 _LONGEST_VALUE_SAID = 80
 # Never given out, so that a call cannot meet another turn's result under a recorded name.
 _NO_RESULT = "result_0"
@@ -81,6 +84,8 @@ class Replay(Loop):
         answer = self.answer
         done = [r for r in results if r.status is Status.OK and not r.ref]
         said = [_saying(answer.value)] if answer else []
+        if charts := sum(is_chart(result.value) for result in results):
+            said.append(f"Drew {plural(charts, 'chart')}.")
         return " ".join([*said, *(_brief(result.value) for result in done)]) or "Nothing was run."
 
 
@@ -93,9 +98,10 @@ def _brief(value: object) -> str:
 
 
 def _saying(value: object) -> str:
-    if (frame := as_frame(value)) is not None:
-        if frame.shape != (1, 1):
-            return f"The result has {plural(len(frame), 'row')}."
+    if as_frame(value) is not None:
+        seen = glimpse(value)
+        if (frame := seen.head).shape != (1, 1):
+            return f"The result has {seen.size}."
         value = "NULL" if frame.isna().iloc[0, 0] else frame.iloc[0, 0]
     text = _brief(float(f"{value:.12g}") if isinstance(value, float) else value)
     return "Here is the result." if len(text) > _LONGEST_VALUE_SAID else f"The result is {text}."

@@ -1,7 +1,7 @@
 """What a run gives back."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, Literal
 
 from nbagent.core.calls import ToolResult
@@ -38,6 +38,9 @@ class RunResult:
     calls: list[ToolResult]
     frames: dict[str, Any]
     usage: Usage
+    charts: list[Any] = field(default_factory=list)
+    # The further tables that `-o good,bad` binds.
+    _further: list[Any] = field(default_factory=list)
     _code: Callable[[], str] = str
 
     def to_code(self) -> str:

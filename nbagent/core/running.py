@@ -10,6 +10,8 @@ from typing import Any
 
 from nbagent.core.context import Errand, ToolContext
 from nbagent.core.errors import TimedOut
+from nbagent.core.frames import is_lazy
+from nbagent.core.glimpse import glimpse
 from nbagent.core.secret import Secret
 from nbagent.core.secret_arguments import secrets_in_result
 from nbagent.core.tool import Tool
@@ -29,6 +31,8 @@ def run_tool(tool: Tool, arguments: dict[str, Any], context: ToolContext) -> Any
         value = tool._function(**arguments)
     if inspect.isawaitable(value):
         value = awaited(value, context)
+    if is_lazy(value):
+        glimpse(value)  # so that a table that cannot be read fails here, as its call
     context._pipeline.secrets |= secrets_in_result(value, tool._signature.result_schema)
     return Secret(value) if tool._signature.gives_secret and isinstance(value, str) else value
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 
 from nbagent.core.calls import Status
-from nbagent.core.workspace import is_reference
+from nbagent.core.workspace import further_name, is_reference
 
 if TYPE_CHECKING:
     from nbagent.core.loop import Loop
@@ -17,7 +17,7 @@ class DoneCall:
     name: str
     args: dict[str, Any]
     ref: str | None
-    # The frames, parameters and results that it read, and the tables among them.
+    # The frames, parameters and results that it read, and the tables and databases among them.
     reads: frozenset[str]
     tables: frozenset[str]
     # The call behind each result that it read.
@@ -29,6 +29,12 @@ class DoneCall:
     recipe: str | None
     # The input that its result replaced, so that it cannot be computed again.
     stands_in: str | None = None
+    # The names of its further tables.
+    further: tuple[str, ...] = ()
+
+    @property
+    def names(self) -> tuple[str, ...]:
+        return (self.ref, *self.further) if self.ref else ()
 
 
 @dataclass(eq=False)
@@ -46,13 +52,16 @@ class Script:
     caveat: str | None = None
     # The frames that the user's own code made, perhaps under the name of an earlier `output`.
     not_from_a_run: frozenset[str] = frozenset()
+    # The variables for further tables, and the call that gave those.
+    further_outputs: tuple[str, ...] = ()
+    parting: DoneCall | None = None
 
     def take(
         self, loop: "Loop", earlier: Sequence["Script"], tool_source: Callable[[str], str | None]
     ) -> None:
-        pipeline, answer = loop.pipeline, loop.answer
+        pipeline, workspace, answer = loop.pipeline, loop.pipeline.workspace, loop.answer
         access = next(map(repr, pipeline.rules.accesses), None)
-        made = {call.ref: call for script in earlier for call in script.calls if call.ref}
+        made = {name: call for script in earlier for call in script.calls for name in call.names}
         helpers: list[str] = []
         for result in pipeline.results:
             if result._depth:
@@ -64,15 +73,17 @@ class Script:
                     result.args,
                     result.ref,
                     result._reads,
-                    result._reads.intersection(pipeline.workspace.frames),
+                    result._reads.intersection({*workspace.frames, *workspace.databases}),
                     {name: made[name] for name in sorted(result._reads) if name in made},
                     {n: tool_source(n) for n in (result.name, *helpers) if n in pipeline.tools},
                     access,
                     result._recipe,
+                    further=tuple(further_name(str(result.ref), role) for role in result.further),
                 )
                 self.calls.append(call)
-                if result.ref:
-                    made[result.ref] = call
+                made |= dict.fromkeys(call.names, call)
+                if result is loop.parting:
+                    self.parting = call
                 if result is answer:
                     self.answer = call
             helpers = []

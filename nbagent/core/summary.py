@@ -7,12 +7,11 @@ from contextlib import nullcontext
 from typing import TYPE_CHECKING, Any
 
 from nbagent.core.calls import Status, ToolResult
-from nbagent.core.frames import as_frame, has_labels, whole_cells
+from nbagent.core.frames import as_frame, has_labels, is_chart, whole_cells
+from nbagent.core.glimpse import Glimpse, glimpse
 from nbagent.core.secret import Secret, masked
-from nbagent.core.wording import listing, plural, shorten
-
-if TYPE_CHECKING:
-    import pandas as pd
+from nbagent.core.wording import listing, shorten
+from nbagent.core.workspace import further_name
 
 _MOST_ROWS = 12
 _MOST_CELLS = 100
@@ -38,7 +37,14 @@ def _summary(result: ToolResult) -> str:
         return f"Error: {shorten(result.error or result.status, _MOST_CHARACTERS // 2)}"
     frame = as_frame(result.value)
     if frame is not None:
-        body = _table(result.ref or "The result", frame)
+        name = result.ref or "The result"
+        body = _table(name, glimpse(frame)) + "".join(
+            f"\n{further_name(name, role)} has {seen.size}."
+            for role, table in result.further.items()
+            if (seen := glimpse(table)).rows != 0
+        )
+    elif is_chart(result.value):
+        body = f"{result.ref or 'The result'} is a chart, which the user can see."
     elif isinstance(result.value, Secret):
         use = f' Pass it on as {{"$ref": "{result.ref}"}}.' if result.ref else ""
         body = f"Done. The result is a secret, which the user has.{use}"
@@ -80,8 +86,9 @@ def _rounded(number: Any) -> str:
     return str(round(float(number), 4)) if abs(number) >= 1 else f"{number:.4g}"
 
 
-def _table(name: str, frame: pd.DataFrame) -> str:
-    if 0 < len(frame) <= _MOST_ROWS and frame.size <= _MOST_CELLS:
+def _table(name: str, seen: Glimpse) -> str:
+    frame = seen.head
+    if seen.is_whole and 0 < len(frame) <= _MOST_ROWS and frame.size <= _MOST_CELLS:
         rows = frame.to_csv(
             index=has_labels(frame), float_format=_rounded, na_rep="NULL", lineterminator="\n"
         )
@@ -90,6 +97,4 @@ def _table(name: str, frame: pd.DataFrame) -> str:
             return f"{name}:\n{rows.rstrip()}"
     # All of the rows or none: shown a few, a model takes them for the whole.
     columns = listing((shorten(str(column), 40) for column in frame.columns), 20)
-    return (
-        f"{name} has {plural(len(frame), 'row')}, which the user can see. Its columns: {columns}."
-    )
+    return f"{name} has {seen.size}, which the user can see. Its columns: {columns}."

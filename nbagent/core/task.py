@@ -38,3 +38,4 @@ class Task:
     playback: Playback | None = None
     # Parameters of earlier turns, which a follow-up may go on referring to.
     inherited: Mapping[str, Any] = field(default_factory=dict)
+    further_outputs: tuple[str, ...] = ()

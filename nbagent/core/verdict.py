@@ -1,16 +1,18 @@
 """Turning a finished loop into a result: its value, and every reason to doubt it."""
 
 from collections.abc import Sequence
+from typing import Any
 
 from nbagent.core import grounding
-from nbagent.core.calls import Status, was_refused
-from nbagent.core.frames import is_frame
+from nbagent.core.calls import Status, ToolResult, was_refused
+from nbagent.core.frames import is_chart, is_frame
+from nbagent.core.glimpse import glimpse
 from nbagent.core.loop import Loop
 from nbagent.core.model import Turn
 from nbagent.core.results import RunResult, StopReason
 from nbagent.core.saving import Saves
 from nbagent.core.wording import listing, one_line, plural, shorten
-from nbagent.core.workspace import RESULT_NAME
+from nbagent.core.workspace import RESULT_NAME, further_name
 
 _ENDINGS = {
     Status.DENIED: "was denied",
@@ -44,9 +46,20 @@ def conclude(loop: Loop, stop_reason: StopReason, facts: Sequence[str]) -> RunRe
         stop_reason=stop_reason,
         warnings=list(dict.fromkeys(warnings)),
         calls=calls,
-        frames={call.ref: call.value for call in calls if call.ref and is_frame(call.value)},
-        usage=loop.usage,
+        frames=_new_tables(calls),
+        usage=loop.usage + loop.pipeline.usage,
+        charts=[call.value for call in calls if is_chart(call.value)],
+        _further=list(parted.further.values()) if (parted := loop.parting) else [],
     )
+
+
+def _new_tables(calls: Sequence[ToolResult]) -> dict[str, Any]:
+    tables = {}
+    for call in calls:
+        if call.ref and is_frame(call.value):
+            tables[call.ref] = call.value
+            tables |= {further_name(call.ref, role): t for role, t in call.further.items()}
+    return tables
 
 
 def _unfinished_calls(loop: Loop, declined: bool) -> list[str]:
@@ -90,7 +103,8 @@ def _ungrounded(loop: Loop, facts: Sequence[str]) -> list[str]:
     shown = [RESULT_NAME.sub("", text) for text in _outputs(turns) if not text.startswith("Error:")]
     texts = [*facts, *(turn.prompt for turn in turns), *filters, *shown]
     values = [call.value for call in loop.pipeline.results]
-    texts += [str(len(value)) for value in values if is_frame(value) and value.size != 1]
+    tables = [glimpse(value) for value in values if is_frame(value)]
+    texts += [str(seen.rows) for seen in tables if seen.head.size != 1]
     described = [*texts, *turns[-1].inputs.values()]
     findings = (
         (grounding.unsupported_numbers(loop.text, texts, values), "no tool result or prompt has"),

@@ -9,7 +9,17 @@ from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any
 
 from nbagent.core.errors import ToolError
-from nbagent.core.frames import as_frame, frozen, is_frame
+from nbagent.core.frames import (
+    as_frame,
+    frozen,
+    is_chart,
+    is_database,
+    is_frame,
+    is_lazy,
+    is_pandas,
+    labels_of,
+)
+from nbagent.core.glimpse import collected
 from nbagent.core.secret import holds_secret
 from nbagent.core.wording import listing, suggestion
 
@@ -19,11 +29,22 @@ if TYPE_CHECKING:
 RESULT_NAME = re.compile(r"result_(\d+)")
 
 
+def further_name(result: str, role: str) -> str:
+    """The name of a tool's further table, such as result_2_rejects."""
+    return f"{result}_{role}"
+
+
+def _is_shared(value: object) -> bool:
+    return is_database(value) or is_chart(value)
+
+
 def is_reference(value: object) -> bool:
     return isinstance(value, dict) and value.keys() == {"$ref"}
 
 
 def equal(one: Any, other: Any) -> bool:
+    if is_lazy(one) or is_lazy(other):
+        return one is other
     try:
         return bool(one.equals(other) if is_frame(one) else one == other)
     except (TypeError, ValueError):  # arrays compare item by item
@@ -42,10 +63,18 @@ class Workspace:
         self.reads: set[str] = set()
 
     @property
-    def frames(self) -> dict[str, pd.DataFrame]:
+    def frames(self) -> dict[str, Any]:
         return {name: value for name, value in self._values.items() if is_frame(value)}
 
-    def frame(self, name: str) -> pd.DataFrame:
+    @property
+    def databases(self) -> dict[str, Any]:
+        return {name: value for name, value in self._values.items() if is_database(value)}
+
+    @property
+    def charts(self) -> dict[str, Any]:
+        return {name: value for name, value in self._values.items() if is_chart(value)}
+
+    def frame(self, name: str) -> Any:
         """The frame of that name, in any letter case that leaves no doubt."""
         frames = self.frames
         matches = [name] if name in frames else [n for n in frames if n.lower() == name.lower()]
@@ -57,15 +86,15 @@ class Workspace:
     def column(self, name: str) -> pd.DataFrame:
         """`table.column`, a table of one column, or a column that only one table has."""
         frames = self.frames
-        if name in frames and len(frames[name].columns) == 1:
-            return self.frame(name)
+        if name in frames and len(labels_of(frames[name])) == 1:
+            return collected(self.frame(name))
         places = [
-            (t, i, str(c)) for t, frame in frames.items() for i, c in enumerate(frame.columns)
+            (t, i, str(c)) for t, frame in frames.items() for i, c in enumerate(labels_of(frame))
         ]
         for spell in (str, str.lower):
             found = [p for p in places if spell(name) in (spell(f"{p[0]}.{p[2]}"), spell(p[2]))]
             if len(found) == 1:
-                return self.frame(found[0][0]).iloc[:, [found[0][1]]]
+                return collected(self.frame(found[0][0])).iloc[:, [found[0][1]]]
             if found:
                 choices = listing(f"{table}.{column}" for table, _, column in found)
                 raise ToolError(f"{name} fits several columns: {choices}. Name one.")
@@ -80,6 +109,8 @@ class Workspace:
         if not secret and holds_secret(value):
             raise ToolError(f"{name} holds a secret, which only a Secret parameter may take.")
         self.reads.add(name)
+        if _is_shared(value):
+            return value
         return name if is_frame(value) else copy.deepcopy(value)
 
     def with_frames(self, frames: Mapping[str, Any]) -> Workspace:
@@ -87,7 +118,10 @@ class Workspace:
 
     def snapshot(self) -> Workspace:
         """The values as they are now, whatever the notebook does to them later."""
-        values = {n: frozen(v) if is_frame(v) else copy.copy(v) for n, v in self._values.items()}
+        values = {
+            name: frozen(value) if is_frame(value) or _is_shared(value) else copy.copy(value)
+            for name, value in self._values.items()
+        }
         return Workspace({}, values, {})
 
     def agrees_with(self, other: Workspace, text: str) -> bool:
@@ -95,7 +129,7 @@ class Workspace:
         text = text.lower()
 
         def may_be_meant(name: str, value: Any) -> bool:
-            labels = [name, *value.columns] if is_frame(value) else [name]
+            labels = [name, *labels_of(value)] if is_frame(value) else [name]
             return any(str(label).lower() in text for label in labels)
 
         return all(
@@ -109,9 +143,18 @@ class Workspace:
             return ToolError(f"{name} was dropped to save memory. Compute it again.")
         return ToolError(f"There is no {kind} {name}. {suggestion(name, known)}")
 
-    def store(self, value: Any) -> str:
+    def store(self, value: Any, further: Mapping[str, Any]) -> str:
         taken = [int(match[1]) for name in self._values if (match := RESULT_NAME.fullmatch(name))]
         name = f"result_{max(taken, default=0) + 1}"
-        frame = as_frame(value)
-        self._results[name] = value if frame is None else frame.copy(deep=False)
+        for role, table in further.items():
+            self._results[further_name(name, role)] = _kept(table)
+        self._results[name] = _kept(value)
         return name
+
+
+def _kept(value: Any) -> Any:
+    """Apart from the value that the user gets, and may change."""
+    frame = as_frame(value)
+    if frame is None:
+        return value
+    return frame.copy(deep=False) if is_pandas(frame) else frozen(frame)

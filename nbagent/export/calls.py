@@ -21,10 +21,11 @@ def tool_source(tool: Tool, known: str | None) -> str | None:
     return known or (tool.name if plain and is_variable(tool.name) else "agent.tools")
 
 
-def python_for(call: DoneCall) -> list[str]:
+def python_for(call: DoneCall, with_further: bool) -> list[str]:
     """Statements, the last of which is an expression for the call's value."""
     args = {name: _argument(value, call) for name, value in call.args.items()}
-    if not call.tools[call.name] and (plain := _PLAIN.get(call.name)):
+    has_no_recipe = call.name in ("sql", "write_table") and call.recipe is None
+    if not (call.tools[call.name] or has_no_recipe) and (plain := _PLAIN.get(call.name)):
         return plain(call, **args)
     arguments = [source(call.name), *([source(args)] if args else [])]
     if call.tables:
@@ -35,7 +36,7 @@ def python_for(call: DoneCall) -> list[str]:
     pure = {tool.name for tool in catalog() if tool.side_effect is SideEffect.NONE}
     if call.access and not pure.issuperset(call.tools):
         arguments.append(f"access=nbagent.{call.access}")
-    return [called("nbagent.call_tool", arguments)]
+    return [called("nbagent.call_tool", arguments + ["further=True"] * with_further)]
 
 
 def _argument(value: Any, call: DoneCall) -> Any:
@@ -54,9 +55,14 @@ def _making_room(path: Any) -> list[str]:
     return [f"{_path(path)}.parent.mkdir(parents=True, exist_ok=True)"] * nested
 
 
-def _write_table(call: DoneCall, frame: str, path: Any) -> list[str]:
+def _write_table(call: DoneCall, frame: str, path: Any, sheet: None = None) -> list[str]:
     table = variable(min(call.tables))
     return [*_making_room(path), f"{table}{call.recipe}.to_csv({source(path)}, index=False)"]
+
+
+def _read_table(call: DoneCall, path: Any, **options: Any) -> list[str]:
+    named = (f"{name}={source(value)}" for name, value in options.items())
+    return [called("nbagent.read_table", [source(path), *named])]
 
 
 def _file_read(call: DoneCall, path: Any, encoding: str = "utf-8") -> list[str]:
@@ -73,6 +79,7 @@ def _file_write(call: DoneCall, path: Any, content: Any) -> list[str]:
 
 _PLAIN: dict[str, Callable[..., list[str]]] = {
     "sql": lambda call, query: [str(call.recipe)],
+    "read_table": _read_table,
     "write_table": _write_table,
     "file_read": _file_read,
     "file_write": _file_write,

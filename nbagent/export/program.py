@@ -41,9 +41,19 @@ def _comment(text: str) -> list[str]:
     return [f"# {line}".rstrip() for line in lines]
 
 
+def _names_read(scripts: Sequence[Script]) -> set[str]:
+    """By their calls, and by the earlier calls that those lean on."""
+    seen, waiting = set[DoneCall](), {call for script in scripts for call in script.calls}
+    while waiting:
+        seen |= waiting
+        waiting = {source for call in waiting for source in call.sources.values()} - seen
+    return {name for call in seen for name in call.reads}
+
+
 class _Program:
     def __init__(self, scripts: Sequence[Script], default_output: str | None) -> None:
         self._read = {s for one in scripts for call in one.calls for s in call.sources.values()}
+        self._names_read = _names_read(scripts)
         # The call whose value each result's name holds by now.
         self._held: dict[str, DoneCall] = {}
         self._outputs: set[str | None] = set()
@@ -66,7 +76,7 @@ class _Program:
         for name in sorted(script.not_from_a_run & script.reads & self._outputs):
             lines += _comment(f"The notebook's own code changed {name} here. Add that step.")
         self._outputs.add(script.output)
-        postponed = []
+        postponed, further = [], script.further_outputs
         for place, call in enumerate(script.calls):
             targets = [call.ref] if call.ref else []
             if call is script.answer and output:
@@ -74,20 +84,28 @@ class _Program:
                     postponed.append(f"{output} = {call.ref}")
                 else:
                     targets = [output, *targets] if call in self._read else [output]
-            lines += self._call(call, targets)
+            lines += self._call(call, targets, call is script.parting and bool(further))
+        if script.parting:
+            pairs = zip(further, script.parting.further, strict=False)
+            postponed += [f"{variable} = {table}" for variable, table in pairs]
         return lines + (postponed if script.calls else ["# No tool ran."])
 
-    def _call(self, call: DoneCall, targets: list[str]) -> list[str]:
+    def _call(self, call: DoneCall, targets: list[str], parted: bool = False) -> list[str]:
         lines = []
         for name, source in call.sources.items():
             if self._held.get(name) is source:
                 continue
-            if source.stands_in:
+            if source.stands_in and name == source.ref:
                 lines.append(f"{name} = {source.stands_in}")
                 self._held[name] = source
             else:
-                lines += self._call(source, [name])
-        *preparing, value = python_for(call)
+                lines += self._call(source, [str(source.ref)])
+        parted |= not self._names_read.isdisjoint(call.further)
+        *preparing, value = python_for(call, parted)
+        if parted:
+            self._held |= dict.fromkeys(call.names, call)
+            others = [f"{name} = {call.ref}" for name in targets if name != call.ref]
+            return [*lines, *preparing, f"{', '.join(call.names)} = {value}", *others]
         if call.ref in targets:
             self._held[call.ref] = call
         return [*lines, *preparing, " = ".join([*targets, value])]

@@ -2,16 +2,17 @@
 
 import html
 import re
+from itertools import starmap
 from typing import Any
 
 from nbagent.core.calls import Status, ToolResult
 from nbagent.core.events import Notice, Progress
-from nbagent.core.frames import as_frame
+from nbagent.core.frames import as_frame, is_chart
 from nbagent.core.risk import Risk
 from nbagent.notebook.as_text import arguments_text, inert, thought_label, unshown_text, value_text
-from nbagent.notebook.preview import Preview, preview
+from nbagent.notebook.preview import Preview, further_previews, preview
 from nbagent.notebook.question import Question
-from nbagent.notebook.trace import CallEntry, Entry, Thought, Trace
+from nbagent.notebook.trace import CallEntry, Entry, Thought, Trace, chart_of
 
 # Translucent colours and the inherited text colour suit both light and dark pages.
 _GREY, _GREEN, _AMBER, _RED, _BLUE = (
@@ -94,12 +95,20 @@ def _table(table: Preview) -> str:
     return _tag("div", "overflow-x:auto;margin-top:6px", grid)
 
 
+def _further(name: str, table: Preview) -> str:
+    label = _tag("summary", f"{_MUTED};cursor:pointer", escape(f"{name} · {table.caption}"))
+    return _tag("details", "margin-top:4px", label, _table(table))
+
+
 def _outcome(result: ToolResult) -> str:
     notes = "".join(_tag("div", _MUTED, escape(note)) for note in result.notes)
     if (frame := as_frame(result.value)) is not None:
         table = preview(frame)
         caption = " · ".join(filter(None, (result.ref, table.caption)))
-        return notes + _table(table) + _tag("div", f"{_MUTED};margin-top:4px", escape(caption))
+        main = _table(table) + _tag("div", f"{_MUTED};margin-top:4px", escape(caption))
+        return notes + main + "".join(starmap(_further, further_previews(result).items()))
+    if is_chart(result.value):
+        return notes
     if result.error:
         return notes + _tag("div", "margin-top:6px", escape(result.error))
     if result.value is None:
@@ -189,8 +198,14 @@ def _tail(trace: Trace) -> list[str]:
     ]
 
 
+def _picture(entry: Entry) -> str:
+    chart = chart_of(entry)
+    return f'<img style="max-width:100%" src="data:image/png;base64,{chart.png}">' if chart else ""
+
+
 def entries_html(trace: Trace) -> str:
-    return _page(*map(_entry, trace.entries))
+    """While the cell runs. In the saved form, a chart is an output of its own."""
+    return _page(*(_entry(entry) + _picture(entry) for entry in trace.entries))
 
 
 def tail_html(trace: Trace) -> str:

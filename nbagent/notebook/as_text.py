@@ -9,7 +9,7 @@ from nbagent.core.events import Notice
 from nbagent.core.frames import as_frame
 from nbagent.core.secret import masked
 from nbagent.core.wording import plural, shorten
-from nbagent.notebook.preview import cell_text, preview
+from nbagent.notebook.preview import Preview, cell_text, further_previews, preview
 from nbagent.notebook.question import Question
 from nbagent.notebook.trace import CallEntry, Entry, Thought, Trace
 
@@ -42,15 +42,21 @@ def call_text(call: ToolCall) -> str:
     return inert(f"> {call.name}{risk}: {arguments_text(call)}")
 
 
+def _grid(table: Preview) -> list[str]:
+    grid = [table.header, *table.rows]
+    widths = [max(map(len, column)) for column in zip(*grid, strict=True)]
+    return ["  ".join(map(str.rjust, row, widths)) for row in grid]
+
+
 def result_text(result: ToolResult) -> str:
     lines = [f"{result.status}: {result.error}" if result.error else str(result.status)]
     lines += result.notes
     if (frame := as_frame(result.value)) is not None:
         table = preview(frame)
-        grid = [table.header, *table.rows]
-        widths = [max(map(len, column)) for column in zip(*grid, strict=True)]
         lines[0] += f", {table.caption}"
-        lines += ["  ".join(map(str.rjust, row, widths)) for row in grid]
+        lines += _grid(table)
+        for name, further in further_previews(result).items():
+            lines += [f"{name}, {further.caption}", *_grid(further)]
     elif result.value is not None:
         lines += value_text(result.value).splitlines()
     return inert("\n".join(f"  {line}" for line in lines))

@@ -43,8 +43,8 @@ def run_cell(
         def say(text: str) -> None:
             view.on_event(Notice(text))
 
-        if inputs.restarted:
-            say(f"Starting from {flags.output} as it was before this cell last ran.")
+        for name in inputs.restarted:
+            say(f"Starting from {name} as it was before this cell last ran.")
         if stray := stray_flag(prompt):
             say(f"{stray} was read as part of the prompt. Flags go right after %agent.")
         recorder, waiting, failure = Recorder(request, correction, say), agent.pending, None
@@ -75,7 +75,8 @@ def run_cell(
     if failure:
         raise NbagentError(failure)
     if flags.output and outcome.result.value is not None:
-        state.variables.bind(key, flags.output, outcome.result.value, prompt, inputs)
+        values = [outcome.result.value, *outcome.result._further]
+        state.variables.bind(key, dict(zip(flags.outputs, values, strict=False)), prompt, inputs)
 
 
 def _task(state: KernelState, key: Hashable, flags: Flags, prompt: str, inputs: Inputs) -> Task:
@@ -92,6 +93,7 @@ def _task(state: KernelState, key: Hashable, flags: Flags, prompt: str, inputs: 
         think=flags.think,
         dry_run=flags.dry_run,
         strict=flags.strict or strict,
+        further_outputs=flags.further_outputs,
     )
 
 

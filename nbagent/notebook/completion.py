@@ -6,6 +6,7 @@ from typing import Any
 
 from IPython.core.completer import CompletionContext, SimpleCompletion, context_matcher
 
+from nbagent.core.frames import labels_of
 from nbagent.notebook.flags import FLAGS
 from nbagent.notebook.magics import AgentMagics
 from nbagent.notebook.variables import public_frames
@@ -47,7 +48,7 @@ def _candidates(head: str, fragment: str, cell: str, magics: AgentMagics) -> Ite
     elif not re.match(r"\s*%%agent\s", cell) or fragment.startswith("%"):
         return None
     frames = public_frames(magics.state.namespace)
-    return [*frames, *(str(label) for frame in frames.values() for label in frame.columns)]
+    return [*frames, *(str(label) for frame in frames.values() for label in labels_of(frame))]
 
 
 def matcher_for(magics: AgentMagics) -> Any:

@@ -39,6 +39,12 @@ class Flags:
     think: bool = False
     dry_run: bool = False
     strict: bool = False
+    # The names after the first, in `-o good,bad`.
+    further_outputs: tuple[str, ...] = ()
+
+    @property
+    def outputs(self) -> tuple[str, ...]:
+        return (self.output, *self.further_outputs) if self.output else ()
 
 
 def parse(line: str, body: str | None) -> tuple[Flags, str]:
@@ -83,11 +89,16 @@ def _flags(given: dict[str, list[str]]) -> Flags:
             raise NbagentError(f"{flag} takes one value, and got {len(values)}. Keep one.")
         return values[0] if values else None
 
-    output = single("-o", names("-o"))
-    if output and (not output.isidentifier() or keyword.iskeyword(output) or output == "_agent"):
-        raise NbagentError(f"-o needs a variable name, and {output} cannot be one. Choose another.")
+    single("-o", given.get("-o", []))
+    outputs = names("-o")
+    for name in outputs:
+        if not name.isidentifier() or keyword.iskeyword(name) or name == "_agent":
+            raise NbagentError(f"-o needs a variable name, and {name} cannot be one. Choose another.")
+        if outputs.count(name) > 1:
+            raise NbagentError(f"-o has {name} twice. Give each table a name of its own.")
     return Flags(
-        output=output,
+        output=next(iter(outputs), None),
+        further_outputs=tuple(outputs[1:]),
         inputs=names("-i"),
         model=single("--model", given.get("--model", [])),
         tools=names("--tools"),

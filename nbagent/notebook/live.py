@@ -5,13 +5,13 @@ from collections.abc import Callable
 from typing import Any
 
 import ipywidgets
-from IPython.display import DisplayHandle
+from IPython.display import DisplayHandle, display
 
 from nbagent.core import events
 from nbagent.notebook import as_html
 from nbagent.notebook.pump import Pump
 from nbagent.notebook.question import ALLOW_FOR_NOW, Answer, Question
-from nbagent.notebook.views import View, typed_answer
+from nbagent.notebook.views import View, saved_form, typed_answer
 
 _SECONDS_BETWEEN_REDRAWS = 0.08
 _SECONDS_TO_APPEAR = 5
@@ -38,6 +38,9 @@ class LiveView(View):
             frequent = before is not None and before.label == event.label
         else:
             frequent = isinstance(event, events.TextDelta | events.CallDelta | events.ThoughtDelta)
+        # A tool over a column makes thousands of calls.
+        if isinstance(event, events.CallStarted | events.CallFinished):
+            frequent = bool(self.trace.running and self.trace.running[0].unshown)
         if frequent and time.monotonic() - self._drawn_at < _SECONDS_BETWEEN_REDRAWS:
             return
         if not frequent:
@@ -52,7 +55,7 @@ class LiveView(View):
         answer = self._clicked(question) if self._buttons_work else None
         if answer is None:
             self._buttons_work = False
-            self._handle.update(self._saved_form(), raw=True)
+            self._handle.update(saved_form(self.trace), raw=True)
             answer = typed_answer(question)
         entry.waiting = False
         self._entries.value = as_html.entries_html(self.trace)
@@ -78,7 +81,10 @@ class LiveView(View):
 
     def close(self) -> None:
         self.trace.end()
-        self._handle.update(self._saved_form(), raw=True)
+        first, *others = self._saved_outputs()
+        self._handle.update(first, raw=True)
+        for output in others:
+            display(output, raw=True)
         # Emptied and not closed: a late message to a closed widget prints an error in some cell.
         self._box.children = ()
         self._entries.value = self._tail.value = ""

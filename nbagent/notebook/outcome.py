@@ -45,6 +45,11 @@ class Outcome:
                 f"No tool computed a value, so {task.output} is untouched ({said.rstrip('.')}). "
                 "Reword the prompt, or leave out -o."
             )
+        if result.value is not None and (spare := task.further_outputs[len(result._further) :]):
+            return (
+                f"No tool gave a further table for {spare[0]}, so nothing is bound. Ask for rows "
+                f"to be checked or set aside, or leave {spare[0]} out of -o."
+            )
         return None
 
     def undone(self) -> str | None:

@@ -1,14 +1,12 @@
 """The first rows and columns of a table, as texts."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
+from typing import Any
 
+from nbagent.core.calls import ToolResult
+from nbagent.core.workspace import further_name
+from nbagent.core.glimpse import glimpse
 from nbagent.core.wording import plural, shorten
-
-if TYPE_CHECKING:
-    import pandas as pd
 
 _MOST_ROWS = 12
 _ROWS_OF_A_LONG_TABLE = 8
@@ -23,6 +21,15 @@ class Preview:
     caption: str
 
 
+def further_previews(result: ToolResult) -> dict[str, Preview]:
+    """By name, of those that have rows."""
+    return {
+        further_name(result.ref, role) if result.ref else role: preview(table)
+        for role, table in result.further.items()
+        if glimpse(table).rows != 0
+    }
+
+
 def cell_text(value: object) -> str:
     # Twelve digits hide a float's noise, and no digit of a sum of money.
     if isinstance(value, float):
@@ -30,9 +37,11 @@ def cell_text(value: object) -> str:
     return shorten(str(value), 80)
 
 
-def preview(frame: pd.DataFrame) -> Preview:
+def preview(table: Any) -> Preview:
     from nbagent.tables.columns import columns_of
 
+    seen = glimpse(table)
+    frame = seen.head
     head = frame if len(frame) <= _MOST_ROWS else frame.head(_ROWS_OF_A_LONG_TABLE)
     every = columns_of(head)
     columns = every[:_MOST_COLUMNS]
@@ -41,7 +50,7 @@ def preview(frame: pd.DataFrame) -> Preview:
         cells = values.astype(str) if values.dtype.kind == "M" else values
         gaps = zip(cells.tolist(), values.isna(), strict=True)
         texts.append(["NULL" if missing else cell_text(cell) for cell, missing in gaps])
-    caption = plural(len(frame), "row")
+    caption = seen.size
     if len(head) < len(frame):
         caption += f", the first {len(head)} shown"
     if len(columns) < len(every):

@@ -1,9 +1,12 @@
 """What a cell has to show so far, gathered from the run's events."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from itertools import pairwise
+from typing import Any
 
 from nbagent.core import events
 from nbagent.core.calls import ToolCall, ToolResult
+from nbagent.core.frames import is_chart
 from nbagent.core.results import RunResult
 
 _MOST_NESTED_CALLS_SHOWN = 10
@@ -26,6 +29,11 @@ class Thought:
 
 
 Entry = events.Notice | CallEntry | Thought | str
+
+
+def chart_of(entry: Entry) -> Any:
+    value = entry.result.value if isinstance(entry, CallEntry) and entry.result else None
+    return value if is_chart(value) else None
 
 
 @dataclass
@@ -69,6 +77,13 @@ class Trace:
         if thought := self.thought.strip():
             self.entries.append(Thought(thought))
         self.thought, self.call_draft, self.progress = "", "", None
+
+    def cut_at_charts(self) -> list["Trace"]:
+        """Parts of it, each but the last of which ends with a chart's call."""
+        ends = [place + 1 for place, entry in enumerate(self.entries) if chart_of(entry)]
+        starts = [0, *ends]
+        parts = [Trace(self.entries[a:b], progress=None) for a, b in pairwise(starts)]
+        return [*parts, replace(self, entries=self.entries[starts[-1] :])]
 
     def _start(self, entry: CallEntry) -> None:
         if self.running:

@@ -2,6 +2,7 @@
 
 import re
 import sys
+from collections.abc import Iterator
 from typing import Any
 
 from IPython.display import display
@@ -10,7 +11,7 @@ from nbagent.core import events
 from nbagent.notebook import as_text
 from nbagent.notebook.as_html import trace_html
 from nbagent.notebook.question import ALLOW_FOR_NOW, Answer, Question
-from nbagent.notebook.trace import Trace
+from nbagent.notebook.trace import Trace, chart_of
 
 
 def typed_answer(question: Question) -> Answer | None:
@@ -24,6 +25,10 @@ def typed_answer(question: Question) -> Answer | None:
     if typed.lower() in ("y", "yes", "always"):
         return Answer(True, standing=typed.lower() == "always" and question.offers_standing)
     return Answer(False, reason=re.sub(r"(?i)^no?\b[\s,.:;-]*", "", typed))
+
+
+def saved_form(trace: Trace) -> dict[str, Any]:
+    return {"text/html": trace_html(trace), "text/plain": as_text.trace_text(trace)}
 
 
 class View:
@@ -44,10 +49,17 @@ class View:
     def close(self) -> None:
         self.trace.end()
         if self.trace.entries or self.trace.result:
-            display(self._saved_form(), raw=True)
+            for output in self._saved_outputs():
+                display(output, raw=True)
 
-    def _saved_form(self) -> dict[str, Any]:
-        return {"text/html": trace_html(self.trace), "text/plain": as_text.trace_text(self.trace)}
+    def _saved_outputs(self) -> Iterator[dict[str, Any]]:
+        """A picture inside HTML would be stripped by viewers such as GitHub's."""
+        *parts, last = self.trace.cut_at_charts()
+        for part in parts:
+            yield saved_form(part)
+            chart = chart_of(part.entries[-1])
+            yield {"image/png": chart.png, "text/plain": as_text.inert(str(chart))}
+        yield saved_form(last)
 
 
 class TerminalView(View):

@@ -13,7 +13,9 @@ from sqlglot import exp
 
 from nbagent.core.context import ToolContext
 from nbagent.core.errors import ToolError
+from nbagent.core.glimpse import glimpse
 from nbagent.core.wording import listing
+from nbagent.core.workspace import Workspace
 from nbagent.tables import query
 from nbagent.tables.columns import Column, columns_of, distinct_names, scannable
 from nbagent.tables.names import literal, quoted
@@ -32,6 +34,8 @@ class BoundQuery:
     origins: dict[str, str]
     # The parameters as the user has them.
     given: dict[str, Any]
+    # The tables themselves. Of any but a pandas frame, the columns hold only the first rows.
+    sources: dict[str, Any]
 
     @property
     def parameters(self) -> dict[str, Any]:
@@ -54,8 +58,8 @@ def _parameter(value: Any) -> Any:
     return value.item() if isinstance(value, np.number | np.bool_) else value
 
 
-def bind(text: str, context: ToolContext) -> BoundQuery:
-    workspace = context._workspace
+def bind(text: str, context: ToolContext, workspace: Workspace | None = None) -> BoundQuery:
+    workspace = workspace or context._workspace
     frames = workspace.frames
     text, tree = query.read_query(text, query.names_in(frames))
     given = {mark.name: workspace.referenced(mark.name) for mark in tree.find_all(exp.Placeholder)}
@@ -65,16 +69,17 @@ def bind(text: str, context: ToolContext) -> BoundQuery:
 
     own_tables = {cte.alias.lower() for cte in tree.find_all(exp.CTE)}
     sql_names = dict(zip(frames, distinct_names(list(frames)), strict=True))
-    tables, edits = {}, []
+    tables, sources, edits = {}, {}, []
     for written in query.table_names(tree):
         # A CTE may hide a frame of its own name, and read from it too.
         if written.name.lower() in own_tables - {name.lower() for name in frames}:
             continue
         frame = workspace.frame(written.name)
         name = written.name if written.name in frames else _the_one_like(written.name, frames)
-        if not len(frame.columns) and not any(frame.index.names):
+        head = glimpse(frame).head
+        if not len(head.columns) and not any(head.index.names):
             raise ToolError(f"{name} has no columns.")
-        tables[sql_names[name]] = columns_of(frame)
+        tables[sql_names[name]], sources[sql_names[name]] = columns_of(head), frame
         if sql_names[name] != name and written.name.lower() not in own_tables:
             alias = "" if written.parent and written.parent.alias else f" AS {quoted(name)}"
             edit = query.rename(written, sql_names[name])
@@ -106,6 +111,7 @@ def bind(text: str, context: ToolContext) -> BoundQuery:
         tables,
         {sql_name: name for name, sql_name in sql_names.items() if sql_name in tables},
         given,
+        sources,
     )
 
 

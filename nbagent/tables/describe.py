@@ -4,10 +4,14 @@ from __future__ import annotations
 
 import re
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from typing import Any
 
 import pandas as pd
 
+from nbagent.core.errors import ToolError
+from nbagent.core.frames import is_lazy, labels_of
+from nbagent.core.glimpse import Glimpse, glimpse, outline
 from nbagent.core.wording import listing, one_line, plural, shorten, stems
 from nbagent.tables.columns import Column, columns_of, scannable
 from nbagent.tables.names import identifier, literal
@@ -91,20 +95,21 @@ def _text_facts(sample: pd.Series[Any], whole: bool) -> str:
     return shown if few and whole else f"like {shown}"
 
 
-def _type_and_facts(values: pd.Series[Any]) -> tuple[str, str]:
+def _type_and_facts(values: pd.Series[Any], whole: bool) -> tuple[str, str]:
     if isinstance(values.dtype, pd.CategoricalDtype):
         values = scannable(values)
     sample = _sample(values)
     if sample.dtype.kind == "M":
         zone = getattr(sample.dtype, "tz", None)
-        span = f"{values.min():%Y-%m-%d} to {values.max():%Y-%m-%d}" if len(sample) else ""
-        return ("TIMESTAMPTZ", f"{span} in {zone}") if zone else ("TIMESTAMP", span)
+        span = f"{values.min():%Y-%m-%d} to {values.max():%Y-%m-%d}" if whole and len(sample) else ""
+        return ("TIMESTAMPTZ", f"{span} in {zone}".strip()) if zone else ("TIMESTAMP", span)
     kind = _KINDS.get(sample.dtype.kind)
     if kind is None and not isinstance(sample.dtype, pd.CategoricalDtype):
         kind = _OBJECT_KINDS.get(pd.api.types.infer_dtype(sample))
     if kind is None and len(sample) and isinstance(sample.iloc[0], list):
         return "LIST", ""
-    return (kind, "") if kind else ("VARCHAR", _text_facts(sample, len(values) <= _SAMPLE_ROWS))
+    whole &= len(values) <= _SAMPLE_ROWS
+    return (kind, "") if kind else ("VARCHAR", _text_facts(sample, whole))
 
 
 def _keys(columns: Mapping[str, list[Column]]) -> dict[str, str]:
@@ -120,9 +125,9 @@ def _keys(columns: Mapping[str, list[Column]]) -> dict[str, str]:
     return {key: names[0] for key, names in owners.items() if len(names) == 1}
 
 
-def _line(column: Column, joins: str | None) -> str:
+def _line(column: Column, joins: str | None, whole: bool) -> str:
     try:
-        kind, facts = _type_and_facts(column.values)
+        kind, facts = _type_and_facts(column.values, whole)
     except (TypeError, ValueError):
         kind, facts = "VARCHAR", ""  # one odd column must not stop a question about another
     renamed = f"the other {one_line(column.label)}" if column.name != column.label else ""
@@ -136,7 +141,7 @@ def _line(column: Column, joins: str | None) -> str:
 
 def _statement(
     name: str,
-    rows: int,
+    seen: Glimpse,
     columns: list[Column],
     score: _Relevance,
     keys: Mapping[str, str],
@@ -146,7 +151,7 @@ def _statement(
     ranked = sorted(columns, key=lambda column: -score(_searched_text(column)))
     for column in ranked[:_MOST_COLUMNS]:
         owner = keys.get(column.name)
-        line = _line(column, None if owner == name else owner)
+        line = _line(column, None if owner == name else owner, seen.is_whole)
         room -= len(line) + 1
         if room < 0:
             break
@@ -154,12 +159,24 @@ def _statement(
     body = [lines[column.name] for column in columns if column.name in lines]
     if len(lines) < len(columns):
         body.append(f"  -- and {plural(len(columns) - len(lines), 'more column')}")
-    return "\n".join([f"CREATE TABLE {identifier(name)} ( -- {plural(rows, 'row')}", *body, ");"])
+    return "\n".join([f"CREATE TABLE {identifier(name)} ( -- {seen.size}", *body, ");"])
 
 
-def describe_frames(frames: Mapping[str, pd.DataFrame], prompts: Sequence[str]) -> dict[str, str]:
+def _glimpses(tables: Mapping[str, Any], prompts: Sequence[str]) -> dict[str, Glimpse]:
+    """A lazy table is read only if a prompt is about it, and a broken one stops no question."""
+    words, seen = stems(" ".join(prompts)), {}
+    for name, table in tables.items():
+        names = [name, *labels_of(table)] if is_lazy(table) else []
+        wanted = len(tables) == 1 or words & stems(" ".join(names))
+        with suppress(ToolError):
+            seen[name] = glimpse(table) if wanted else outline(table)
+    return seen
+
+
+def describe_frames(tables: Mapping[str, Any], prompts: Sequence[str]) -> dict[str, str]:
     """Where everything fits, the text does not depend on the prompts, and so stays cached."""
-    columns = {name: columns_of(frame) for name, frame in frames.items()}
+    frames = _glimpses(tables, prompts)
+    columns = {name: columns_of(seen.head) for name, seen in frames.items()}
     texts = {name: [*map(_searched_text, columns[name])] for name in frames}
     score = _Relevance(prompts, [*frames, *(text for name in frames for text in texts[name])])
     scores = {n: 2 * score(n) + max(map(score, texts[n]), default=0) for n in sorted(frames)}
@@ -172,7 +189,7 @@ def describe_frames(frames: Mapping[str, pd.DataFrame], prompts: Sequence[str]) 
             break
         # One wide table must leave room for those that it may be joined to.
         share = room if rank == len(ranked) - 1 else max(room * 3 // 5, _LEAST_ROOM)
-        described[name] = _statement(name, len(frames[name]), columns[name], score, keys, share)
+        described[name] = _statement(name, frames[name], columns[name], score, keys, share)
         room -= len(described[name])
     described = dict(sorted(described.items()))
     if others := [shorten(identifier(name), 40) for name in ranked if name not in described]:

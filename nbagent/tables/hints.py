@@ -4,6 +4,7 @@ import re
 
 from sqlglot import exp
 
+from nbagent.core.frames import is_pandas, labels_of
 from nbagent.core.wording import listing, one_line, shorten, suggestion
 from nbagent.core.workspace import Workspace
 from nbagent.tables import text_numbers
@@ -39,7 +40,7 @@ def _missing_column(name: str, bound: BoundQuery, workspace: Workspace) -> str:
     used = {column.name.lower() for column in bound.columns}
     homes = {}
     for table, frame in workspace.frames.items():
-        names = [column.name for column in columns_of(frame)]
+        names = [c.name for c in columns_of(frame)] if is_pandas(frame) else labels_of(frame)
         if name.lower() in map(str.lower, names):
             homes[table] = [identifier(other) for other in names if other.lower() in used]
     for table, shared in homes.items():

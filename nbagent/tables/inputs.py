@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
+from nbagent.core.frames import is_lazy, labels_of
 from nbagent.core.referring import file_parameters
 from nbagent.core.wording import one_line, shorten
 
@@ -38,6 +39,7 @@ def describe_parameters(params: Mapping[str, Any]) -> dict[str, str]:
 
 def input_facts(frames: Mapping[str, Any], params: Mapping[str, Any]) -> list[str]:
     """What an answer may state without a call."""
-    sizes = [f"{len(frame)}; {len(frame.columns)}" for frame in frames.values()]
-    labels = [str(label) for frame in frames.values() for label in frame.columns]
+    sizes = [str(len(frame)) for frame in frames.values() if not is_lazy(frame)]
+    sizes += [str(len(labels_of(frame))) for frame in frames.values()]
+    labels = [str(label) for frame in frames.values() for label in labels_of(frame)]
     return [*sizes, *labels, *map(_parameter_text, params.values())]

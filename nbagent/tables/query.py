@@ -12,6 +12,7 @@ from sqlglot.errors import ParseError, SqlglotError
 from sqlglot.tokenizer_core import Token, TokenType
 
 from nbagent.core.errors import ToolError
+from nbagent.core.frames import is_pandas, labels_of
 from nbagent.core.wording import one_line, shorten
 from nbagent.tables.names import keywords, quoted
 
@@ -126,7 +127,8 @@ def _as_select(tree: exp.Expr) -> str | None:
 
 def names_in(frames: Mapping[str, Any]) -> list[str]:
     """The names of the frames and of their columns."""
-    labels = (label for frame in frames.values() for label in (*frame.columns, *frame.index.names))
+    labels = [label for frame in frames.values() for label in labels_of(frame)]
+    labels += [label for frame in filter(is_pandas, frames.values()) for label in frame.index.names]
     return [*frames, *dict.fromkeys(str(label) for label in labels if label is not None)]
 
 

@@ -25,7 +25,7 @@ _LARGEST_FILE_COUNTED = 50_000_000
 )
 def sql(query: str, context: ToolContext) -> Any:
     """Answer a question about the tables with one DuckDB SELECT."""
-    from nbagent.tables.engine import run_query
+    from nbagent.tables.running import run_query
 
     return run_query(query, context)
 

@@ -5,6 +5,7 @@ from pathlib import Path
 
 from nbagent.core.calls import Status, was_only_shown, was_refused
 from nbagent.core.conversation import Entry, results_of
+from nbagent.core.frames import is_pandas, labels_of
 from nbagent.core.results import RunResult
 from nbagent.core.wording import one_line, shorten
 from nbagent.notebook.records import lineage
@@ -23,7 +24,7 @@ def draft(request: CellRequest, entry: Entry, result: RunResult) -> Record:
     """Leaves out the attempts that were mended. An unfinished run's is only fit to be edited."""
     frames, done = request.task.frames, entry.script.calls
     tables = {**results_of(request.earlier), **frames}
-    read = {name for call in done for name in call.tables if name not in entry.results}
+    read = {name for call in done for name in call.tables if name in tables} - entry.results.keys()
     names = {name for call in done for name in terms_of(call, frames).names}
     needs = needs_of({name: tables[name] for name in read}, names)
     follows, continues = lineage.leans(entry, needs, request)
@@ -80,6 +81,8 @@ def new_path(request: CellRequest, record: Record) -> Path:
     """The same for two kernels that run the same cell on the same tables, so that one wins."""
     shapes = {
         name: [f"{label} {dtype.kind}" for label, dtype in frame.dtypes.items()]
+        if is_pandas(frame)
+        else labels_of(frame)
         for name, frame in request.task.frames.items()
     }
     context = record.after if record.follows or record.continues else ""

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 from nbagent.core.frames import is_frame
 from nbagent.core.wording import one_line, shorten
+from nbagent.core.workspace import further_name
 from nbagent.notebook.records import lineage
 from nbagent.notebook.records.folder import Filed, records_of
 from nbagent.notebook.records.needs import drift
@@ -38,7 +39,9 @@ def _matched(filed: Filed, request: CellRequest) -> Match | str:
         return f"It has one for when it follows {before}."
     tables = {**{name: value for name, (_, value) in fit.results.items()}, **request.task.frames}
     results = {name for lean in record.follows for name in lean.results}
-    if missing := record.needs.keys() - tables.keys() - results:
+    further = tuple(further_name(name, "") for name in results)
+    absent = record.needs.keys() - tables.keys() - results
+    if missing := [name for name in absent if not name.startswith(further)]:
         return f"It has one over the frame {one_line(min(missing))}, which is not here."
     if fit.corrected:
         return Match(

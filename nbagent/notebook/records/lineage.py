@@ -152,7 +152,8 @@ def fit(record: Record, earlier: Sequence[Entry]) -> Fit | None:
     results: dict[str, tuple[str, Any]] = {}
     for lean in record.follows:
         if lean.turn in latest:
-            made = list(reversed(earlier[latest[lean.turn]].results.items()))
+            entry = earlier[latest[lean.turn]]
+            made = [(c.ref, entry.results[c.ref]) for c in reversed(entry.script.calls) if c.ref]
             if any(place >= len(made) for place in lean.results.values()):
                 return None
             results |= {name: made[place] for name, place in lean.results.items()}

@@ -5,6 +5,7 @@ from typing import Any
 
 import pandas as pd
 
+from nbagent.core.glimpse import glimpse
 from nbagent.core.secret import masked
 from nbagent.tables.columns import Column, columns_of
 from nbagent.tables.query import squashed
@@ -41,7 +42,7 @@ def needs_of(tables: Mapping[str, Any], names: Collection[str]) -> Needs:
     return {
         table: {
             masked(column.name): _ANY if _is_blank(column) else kind_of(column)
-            for column in columns_of(frame)
+            for column in columns_of(glimpse(frame).head)
             if squashed(column.name) and squashed(column.name) in names
         }
         for table, frame in sorted(tables.items())
@@ -50,7 +51,7 @@ def needs_of(tables: Mapping[str, Any], names: Collection[str]) -> Needs:
 
 def drift(needs: Needs, tables: Mapping[str, Any]) -> Iterator[str]:
     for table, wanted in needs.items():
-        columns = columns_of(tables[table]) if wanted else []
+        columns = columns_of(glimpse(tables[table]).head) if wanted else []
         for name, kind in wanted.items():
             alike = [column for column in columns if squashed(column.name) == squashed(name)]
             found = next((column for column in alike if column.name == name), None)

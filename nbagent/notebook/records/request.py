@@ -31,7 +31,7 @@ class CellRequest:
         """Those that bear on what the model writes. The rest only say how its calls are run."""
         flags = self.flags
         valued = {
-            "-o": flags.output,
+            "-o": ",".join(flags.outputs),
             "-i": ",".join(sorted(flags.inputs)),
             "--model": flags.model,
             "--tools": ",".join(flags.tools),

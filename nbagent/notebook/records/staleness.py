@@ -8,6 +8,7 @@ from decimal import Decimal
 from functools import cached_property
 
 from nbagent.core.conversation import Entry, params_of
+from nbagent.core.frames import is_lazy, labels_of
 from nbagent.core.grounding import numbers_in
 from nbagent.core.intent import RELATIVE_PERIOD
 from nbagent.core.script import DoneCall
@@ -44,7 +45,7 @@ class Review:
 
     def _reasons(self) -> Iterator[str]:
         task = self.request.task
-        columns = " ".join(str(c) for frame in task.frames.values() for c in frame.columns)
+        columns = " ".join(str(c) for frame in task.frames.values() for c in labels_of(frame))
         own, known, familiar = (
             Known.saying(self.request.instructions, self.entry.turn.prompt) for _ in range(3)
         )
@@ -145,7 +146,7 @@ class Review:
     def _is_data(self, number: Number, near: list[str], every: str, derived: bool) -> bool:
         size = number.size
         if number.could_be_a_count and any(
-            size == len(f) for f in self.request.task.frames.values()
+            size == len(f) for f in self.request.task.frames.values() if not is_lazy(f)
         ):
             return size not in (0, 1)
         if size in IDIOMS:
