@@ -5,7 +5,7 @@ import threading
 import warnings
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 from typing import Any, Self
@@ -16,12 +16,12 @@ from nbagent.core.bounds import OWN_FILES
 from nbagent.core.calls import Status, ToolResult, call_of
 from nbagent.core.conversation import DEFAULT_RECORDS, Conversation, Entry, results_of
 from nbagent.core.errors import NbagentError
-from nbagent.core.events import Event, RunFinished, RunStarted
-from nbagent.core.frames import as_frame, labels_of
+from nbagent.core.events import Event, Listener, RunFinished, RunStarted
+from nbagent.core.frames import as_frame, is_database, labels_of
 from nbagent.core.hooks import as_hooks
 from nbagent.core.instructions import SYSTEM
 from nbagent.core.loop import Loop
-from nbagent.core.model import Model, Request, ToolSpec, Turn
+from nbagent.core.model import Model, Reply, Request, ToolSpec, Turn
 from nbagent.core.pending import OpenPipeline, PendingCall, enqueue
 from nbagent.core.pipeline import Pipeline
 from nbagent.core.policy import Policy
@@ -39,8 +39,9 @@ from nbagent.core.workspace import Workspace
 from nbagent.export import code_for, tool_source
 from nbagent.models.local import local_model
 from nbagent.tables.inputs import describe_inputs, input_facts
-from nbagent.tools.catalog import DEFAULT_PROFILE, ToolChoice, select
+from nbagent.tools.catalog import DEFAULT_PROFILE, ToolChoice, select, with_database_query
 from nbagent.tools.lessons import lessons_for
+from nbagent.tools.offering import Offer, offer_for
 
 _EARLIER_PROMPTS_SEARCHED = 3
 
@@ -74,6 +75,7 @@ class Agent:
         self._model = as_model(model)
         self._names_model = model is not None
         self._tools = select([DEFAULT_PROFILE] if tools is None else tools)
+        self._has_default_tools = tools is None
         self._instructions = instructions
         self._rules = Rules(
             policies=only_if("policy", policy, Policy),
@@ -94,6 +96,9 @@ class Agent:
         self._last_entry: Entry | None = None
         # How the notebook's own code names each tool.
         self._tool_sources: dict[str, str] = {}
+        self._records: Path | None = None
+        # Whether a tool such as classify_rows may use the model.
+        self._tools_may_ask = True
         self._running: list[threading.Event] = []
 
     @classmethod
@@ -136,8 +141,11 @@ class Agent:
     ) -> RunResult:
         """Continue the conversation. `frames` and `params` stay in use until others are given."""
         last = self._last_task
-        frames = last.frames if frames is None else _checked_frames(frames)
-        self._last_task = Task(prompt, frames, last.params if params is None else dict(params))
+        frames, databases = (last.frames, {}) if frames is None else _checked_frames(frames)
+        given = {**(last.params if params is None else params), **databases}
+        if self._has_default_tools and any(map(is_database, given.values())):
+            self._tools = with_database_query(self._tools)
+        self._last_task = Task(prompt, frames, given)
         task = replace(self._last_task, think=think, dry_run=dry_run, strict=strict)
         return self._perform(replace(task, carried_over=params is None))
 
@@ -151,11 +159,12 @@ class Agent:
         last = self._last_task
         call = call_of(name, args)
         try:
-            frames = last.frames if frames is None else _checked_frames(frames)
+            frames, databases = (last.frames, {}) if frames is None else _checked_frames(frames)
         except NbagentError as error:
             with self._pipeline(Workspace({}, {}, {})) as pipeline:
                 return pipeline.refuse(call, Status.INVALID, str(error))
-        workspace = Workspace({**last.params, **frames}, results_of(self._conversation.entries), {})
+        inputs = {**last.params, **databases, **frames}
+        workspace = Workspace(inputs, results_of(self._conversation.entries), {})
         with self._pipeline(workspace) as pipeline:
             return pipeline.call(call)
 
@@ -177,7 +186,9 @@ class Agent:
         earlier = self._conversation.seen_by(task)
         turn = Turn(masked(task.prompt), _described(task, earlier))
         seen = frozenset(task.frames).union(*(entry.frames_seen for entry in earlier))
-        params = {name: shorten(masked(repr(value)), 60) for name, value in task.params.items()}
+        params = {
+            n: shorten(masked(repr(v)), 60) for n, v in task.params.items() if not is_database(v)
+        }
         script = Script(turn.prompt, task.output, params, further_outputs=task.further_outputs)
         entry = Entry(
             turn, seen, script, task.key, task.anew, task.params, described=not task.playback
@@ -189,10 +200,13 @@ class Agent:
 
         with self._pipeline(workspace) as pipeline:
             pipeline.rules = replace(pipeline.rules, dry_run=task.dry_run, strict=task.strict)
-            request = self._request((*(e.turn for e in earlier), turn), task, pipeline.offered)
-            self._emit(RunStarted(turn.prompt))
             wording = Wording(turn.prompt, task.params, task.carried_over)
-            parts = self._model, pipeline, request, self._max_steps, wording
+            turns = (*(e.turn for e in earlier), turn)
+            offer = Offer() if task.playback else offer_for(turns, wording, pipeline)
+            turn.guide = offer.guide
+            request = self._request(turns, task, offer.tools)
+            self._emit(RunStarted(turn.prompt))
+            parts = self._model, pipeline, request, self._max_steps, wording, offer.agenda
             loop = Replay(*parts, playback=task.playback) if task.playback else Loop(*parts)
 
             def finished(loop: Loop, stop_reason: StopReason) -> RunResult:
@@ -216,19 +230,16 @@ class Agent:
     def _tool_source(self, name: str) -> str | None:
         return tool_source(self._tools[name], self._tool_sources.get(name))
 
-    def _request(self, turns: tuple[Turn, ...], task: Task, offered: list[Tool]) -> Request:
+    def _request(self, turns: tuple[Turn, ...], task: Task, tools: tuple[ToolSpec, ...]) -> Request:
         return Request(
             system=SYSTEM,
             instructions=masked(self._instructions or ""),
-            tools=tuple(
-                ToolSpec(tool.name, masked(tool.description), tool.parameters, tool._traits.fence)
-                for tool in offered
-            ),
+            tools=tools,
             turns=turns,
             max_tokens=self._max_tokens,
             references=tuple({**task.inherited, **task.params}),
             think=task.think,
-            lessons=lessons_for([tool.name for tool in offered]),
+            lessons=lessons_for([tool.name for tool in tools]),
         )
 
     @contextmanager
@@ -239,13 +250,14 @@ class Agent:
             yield Pipeline(
                 self._tools,
                 self._rules,
-                Path(DEFAULT_RECORDS).absolute(),
+                self._records or Path(DEFAULT_RECORDS).absolute(),
                 workspace,
                 self._emit,
                 cancel,
                 self._conversation.secrets,
                 lambda attempt: enqueue(self._pending, attempt, self._reopen or self._pipeline),
                 self.name,
+                self._model if self._tools_may_ask else None,
             )
         finally:
             self._running.remove(cancel)
@@ -263,6 +275,11 @@ def _described(task: Task, earlier: list[Entry]) -> dict[str, str]:
         return {name: " ".join(map(str, labels_of(frame))) for name, frame in task.frames.items()}
     topics = [task.prompt, *(e.turn.prompt for e in earlier[::-1][:_EARLIER_PROMPTS_SEARCHED])]
     inputs = describe_inputs(task.frames, task.params, topics)
+    for name, value in task.params.items():
+        if is_database(value):
+            from nbagent.databases.describe import describe_database
+
+            inputs[f"${name}"] = describe_database(name, value, topics)
     described = {name: masked(text) for name, text in inputs.items()}
     for entry in earlier:
         if not entry.described:
@@ -279,11 +296,26 @@ def as_model(model: object) -> Model:
     raise NbagentError(f"A model is an id, path, URL or ScriptedModel, not {type(model).__name__}.")
 
 
-def _checked_frames(frames: Mapping[str, Any]) -> dict[str, Any]:
+@dataclass
+class WhenAsked:
+    """A model that need not exist until something asks it."""
+
+    name: object
+
+    def _reply(self, request: Request, emit: Listener, cancel: threading.Event) -> Reply:
+        return as_model(self.name)._reply(request, emit, cancel)
+
+
+def _checked_frames(frames: Mapping[str, Any]) -> tuple[dict[str, Any], dict[str, Any]]:
+    """The tables, and the databases."""
     if not isinstance(frames, Mapping):
         raise NbagentError('frames must map names to DataFrames, as in {"orders": orders}.')
-    checked = {str(name): as_frame(value) for name, value in frames.items()}
+    databases = {str(name): value for name, value in frames.items() if is_database(value)}
+    checked = {str(n): as_frame(value) for n, value in frames.items() if n not in databases}
     for name, frame in checked.items():
         if frame is None:
-            raise NbagentError(f"{name} is not a pandas DataFrame. Convert it, or use params.")
-    return checked
+            raise NbagentError(
+                f"{name} is not a DataFrame. For a file, give read_table(path, "
+                "lazy=True); for a value, use params."
+            )
+    return checked, databases

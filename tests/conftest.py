@@ -73,3 +73,46 @@ def person(monkeypatch):
     monkeypatch.setattr("sys.stdin.isatty", lambda: True)
     monkeypatch.setattr("builtins.input", answer)
     return Person
+
+
+@pytest.fixture(scope="session")
+def spark(tmp_path_factory):
+    from pyspark.sql import SparkSession
+
+    os.environ |= {"SPARK_LOCAL_IP": "127.0.0.1", "PYSPARK_PYTHON": sys.executable}
+    settings = {
+        "spark.ui.enabled": "false",
+        "spark.ui.showConsoleProgress": "false",
+        "spark.sql.shuffle.partitions": "2",
+        "spark.sql.session.timeZone": "UTC",
+        "spark.sql.warehouse.dir": str(tmp_path_factory.mktemp("warehouse")),
+        # Compiling each query takes longer than running it on ten rows.
+        "spark.sql.codegen.wholeStage": "false",
+        "spark.driver.extraJavaOptions": "-XX:TieredStopAtLevel=1",
+    }
+    handler = signal.getsignal(signal.SIGINT)
+    session = SparkSession.builder.master("local[2]").config(map=settings).getOrCreate()
+    signal.signal(signal.SIGINT, handler)  # Spark puts in its own
+    session.sparkContext.setLogLevel("OFF")
+    yield session
+    session.stop()
+
+
+@pytest.fixture(params=["pandas", "polars", "relation", "spark"])
+def on_each(request):
+    """Calls a tool with the frames as each kind of table."""
+    from kinds import as_kind, call
+
+    session = request.getfixturevalue("spark") if request.param == "spark" else None
+
+    def run(name, given, /, fails=False, **args):
+        tables = {key: as_kind(frame, request.param, session) for key, frame in given.items()}
+        result = call(name, tables, **args)
+        assert (result.status != "ok") == fails, result.error
+        if not fails and result.further:
+            assert {type(result.value), *map(type, result.further.values())} == {
+                type(table) for table in tables.values()
+            }
+        return result
+
+    return run

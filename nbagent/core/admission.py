@@ -7,6 +7,7 @@ from itertools import chain
 from typing import TYPE_CHECKING, Any
 
 from nbagent.core.access import display_path
+from nbagent.core.batch import Batch
 from nbagent.core.calls import DRY_RUN, STRICT, Deny, Status, ToolCall
 from nbagent.core.context import ToolContext
 from nbagent.core.errors import DeniedError, ToolError
@@ -146,6 +147,9 @@ class Admission:
         attempt.approved_by = self.pipeline.rules.granted(attempt.call)
         if attempt.approved_by:
             return
+        if batch := attempt.context._in_batch:
+            self._approve_in(batch, attempt)
+            return
         asked = attempt.call = replace(attempt.call, detail=masked(_detail(tool, attempt)))
         if permission.deferred and self.pipeline.defer:
             self.pipeline.defer(attempt)
@@ -160,6 +164,18 @@ class Admission:
                 raise DeniedError(
                     "The file appeared or moved while approval was pending. Ask again."
                 )
+        attempt.approved_by = "approver"
+
+    def _approve_in(self, batch: Batch, attempt: Attempt) -> None:
+        """One answer covers them all, apart from each file that would be replaced."""
+        own = attempt.call
+        if not batch.approved or own.replaces:
+            effect = f"{batch.effect}, and now {own.effect}" if own.replaces else batch.effect
+            attempt.call = replace(own, effect=masked(effect), detail=masked(batch.detail))
+            batch.denied = True
+            if self._ask(attempt) != own.args:
+                raise DeniedError("An approval for many values cannot edit the arguments of one.")
+            batch.approved, batch.denied = True, False
         attempt.approved_by = "approver"
 
     def _ask(self, attempt: Attempt) -> dict[str, Any]:

@@ -15,7 +15,7 @@ from nbagent.core.frames import as_frame, labels_of
 from nbagent.core.glimpse import outline
 from nbagent.core.secret import masked
 from nbagent.core.summary import plain_text
-from nbagent.core.wording import listing, plural, shorten
+from nbagent.core.wording import listing, shorten
 
 VERSION = 1
 _LONGEST_ARGUMENT = 20_000

@@ -7,6 +7,7 @@ from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 
+from nbagent.core.batch import Batch
 from nbagent.core.calls import call_of
 from nbagent.core.errors import Cancelled, TimedOut
 from nbagent.core.events import Progress
@@ -37,6 +38,9 @@ class ToolContext:
     _notes: list[str] = field(default_factory=list)
     _further: dict[str, Any] = field(default_factory=dict)
     _recipe: str | None = None
+    # Set by a tool whose calls are one job, and on the context of each of those calls.
+    _batch: Batch | None = None
+    _in_batch: Batch | None = None
     # Calls that a coroutine wants made on the thread that waits for it, where buttons work.
     _errands: "queue.SimpleQueue[Errand] | None" = None
     # Above zero while nbagent's own code runs for the tool, which no alarm may cut short.

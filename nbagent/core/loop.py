@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 
+from nbagent.core.agenda import Agenda, Due
 from nbagent.core.calls import STRICT, Status, ToolCall, ToolResult, was_only_shown, was_refused
 from nbagent.core.errors import Cancelled
 from nbagent.core.events import StepStarted
@@ -13,7 +14,7 @@ from nbagent.core.model import DECLINE, Model, Request, Step
 from nbagent.core.pipeline import Pipeline
 from nbagent.core.referring import Wording
 from nbagent.core.results import StopReason, Usage
-from nbagent.core.save_wording import is_plain_save
+from nbagent.core.save_wording import TABLE_FILE, is_plain_save
 from nbagent.core.saving import Saves
 from nbagent.core.secret import masked
 from nbagent.core.summary import summarize
@@ -34,8 +35,11 @@ class Loop:
     request: Request
     max_steps: int
     wording: Wording
+    agenda: Agenda = field(default_factory=Agenda)
     text: str = ""
     usage: Usage = field(default_factory=Usage)
+    # The last step was sent back, to correct its query.
+    _was_reminded: bool = False
 
     def run(self) -> StopReason:
         try:
@@ -88,6 +92,9 @@ class Loop:
             self.wording.with_files_named, pipeline.workspace.frames
         ):
             request = replace(request, owed="write_table")
+        if due := self.agenda.due(pipeline.workspace):
+            turn.guide = "\n".join(filter(None, [turn.guide, due.guide]))
+            request = replace(request, owed=due.tool, owed_arguments=due.arguments)
         failures, asked = 0, list[tuple[ToolCall, ...]]()
         for number in range(1, self.max_steps + 1):
             pipeline.emit(StepStarted(number))
@@ -101,23 +108,33 @@ class Loop:
             asked.append(reply.calls)
             if repeats > 1:
                 return "repeating"
-            results = list(self._calling([self.wording.mended(call) for call in reply.calls]))
+            meant = [
+                self.agenda.mend(self.wording.mended(c), pipeline.workspace) for c in reply.calls
+            ]
+            results = list(self._calling(meant))
             *outputs, last = map(summarize, results)
-            owed, reminder = self._owed(request)
+            owed, reminder, due = self._next(results)
             # From the results: with secrets masked, and with an approver's edits.
             calls = tuple(ToolCall(result.name, result.args) for result in results)
-            turn.steps.append(Step(masked(reply.text), calls, (*outputs, last + reminder)))
+            turn.steps.append(
+                Step(
+                    masked(reply.text), calls, (*outputs, last + reminder), due.guide if due else ""
+                )
+            )
             self._stop_if_due()
             failures = failures + 1 if all(r.status is not Status.OK for r in results) else 0
             # A model that is stuck will stay so, unless it is made to answer.
             stuck = repeats or pipeline.given_up or failures >= _MOST_FAILED_STEPS_IN_A_ROW
             brief = is_frame(results[-1].value)
-            values = (r.ref for r in results if r.ref and not is_frame(r.value))
+            values = (
+                r.ref for r in results if r.ref and not (is_frame(r.value) or is_chart(r.value))
+            )
             request = replace(
                 request,
                 may_call=not stuck,
                 brief=brief,
                 owed=None if stuck else owed,
+                owed_arguments=due.arguments if due else {},
                 references=(*request.references, *values),
             )
         return "max_steps"
@@ -144,14 +161,23 @@ class Loop:
     def _can_save(self) -> bool:
         return any(tool.name == "write_table" for tool in self.request.tools)
 
-    def _owed(self, request: Request) -> tuple[str | None, str]:
+    def _next(self, results: list[ToolResult]) -> tuple[str | None, str, Due | None]:
+        """A faulty query is mended before the agenda goes on."""
+        owed, reminder = self._owed()
+        self._was_reminded = owed == "sql"
+        if self._was_reminded:
+            return owed, reminder, None
+        self.agenda.note(results)
+        if due := self.agenda.due(self.pipeline.workspace):
+            return due.tool, "", due
+        return (None, "", None) if self.agenda.dropped else (owed, reminder, None)
+
+    def _owed(self) -> tuple[str | None, str]:
         """The call that is plainly due, with a reminder: small models forget half a request."""
-        results, retried = self.pipeline.direct_results, request.owed == "sql"
+        results, retried = self.pipeline.direct_results, self._was_reminded
         last = results[-1]
         saves = Saves(self.wording.with_files_named, self.pipeline.results, self.pipeline.tools)
-        files = [
-            name for name in saves.unwritten() if self._can_save and name.lower().endswith(".csv")
-        ]
+        files = [name for name in saves.unwritten() if self._can_save and TABLE_FILE.search(name)]
         if is_frame(last.value):
             if not retried and (found := self.slip()):
                 return "sql", f"\n{found} Write a corrected query."

@@ -18,6 +18,8 @@ class ToolSpec:
     description: str
     parameters: Mapping[str, Any]
     fence: str | None = None
+    # If not, the conversation describes it, and the cached start of the prompt stays as it is.
+    listed: bool = True
 
 
 @dataclass(frozen=True)
@@ -27,6 +29,8 @@ class Step:
     text: str
     calls: tuple[ToolCall, ...] = ()
     outputs: tuple[str, ...] = ()
+    # What to do next. It follows the outputs, and is no data.
+    guide: str = ""
 
 
 @dataclass
@@ -36,6 +40,8 @@ class Turn:
     prompt: str
     inputs: Mapping[str, str] = field(default_factory=dict)
     steps: list[Step] = field(default_factory=list)
+    # Follows the prompt: the tools that it calls for, and what to do first.
+    guide: str = ""
 
 
 @dataclass(frozen=True)
@@ -55,6 +61,10 @@ class Request:
     brief: bool = False
     # The tool whose call is plainly due. Until then, no prose is allowed.
     owed: str | None = None
+    # The arguments that make sense for that call, for a model that needs holding to them.
+    owed_arguments: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)
+    # The reply is nothing but JSON of this schema.
+    shape: Mapping[str, Any] | None = None
     # Reason before replying, and report that as ThoughtDelta.
     think: bool = False
 

@@ -4,20 +4,23 @@ import os
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any, TypeAlias
+from typing import Annotated, Any, TypeAlias
 
 from pydantic import AfterValidator, BeforeValidator, PlainValidator, ValidationInfo, WithJsonSchema
 
 from nbagent.core.addresses import Target, parse_url
 from nbagent.core.errors import ToolError
-from nbagent.core.frames import as_frame, is_frame, shielded
+from nbagent.core.frames import as_frame, is_chart, is_database, is_frame, shielded
 from nbagent.core.glimpse import collected
 from nbagent.core.path_rules import Mode, real
 from nbagent.core.programs import locate
 from nbagent.core.workspace import RESULT_NAME, Workspace
 
 _LONGEST_PATH = 4096
-TABLE_NAME, COLUMN_NAME = "Table name", "Column name"
+# Descriptions by which a schema says what an argument stands for.
+TABLE_NAME, COLUMN_NAME, NEW_NAME = "Table name", "Column name", "A name of your choice"
+CHART_NAME, EXPRESSION = "Chart name", "SQL expression"
+DATABASE = "A SQLite or DuckDB file, or the name of an engine"
 
 
 @dataclass
@@ -100,6 +103,31 @@ def _guarded(mode: Mode) -> AfterValidator:
     return AfterValidator(resolve)
 
 
+def _database(mode: Mode) -> PlainValidator:
+    """An engine is the user's own choice, so only a file is bound by Access."""
+
+    def resolve(given: object, info: ValidationInfo) -> Any:
+        workspace = _reach(info).workspace
+        if is_database(given):
+            return given
+        if isinstance(given, str) and given in workspace.databases:
+            return workspace.referenced(given)
+        if not isinstance(given, str | os.PathLike) or "://" in os.fspath(given):
+            raise ValueError("give a file, or the name of an engine that the notebook holds")
+        return _guarded(mode).func(Path(str(_plausible(given))), info)  # type: ignore[call-arg]
+
+    return PlainValidator(resolve)
+
+
+def _chart(name: object, info: ValidationInfo) -> Any:
+    workspace = _reach(info).workspace
+    if is_chart(name):
+        return name
+    if str(name) not in workspace.charts:
+        raise workspace.missing("chart", str(name), workspace.charts)
+    return workspace.referenced(str(name))
+
+
 def _content(text: str, info: ValidationInfo) -> str:
     # A reference to a table arrives as its name, and a small model forgets the "$ref".
     if text in _reach(info).workspace.frames:
@@ -147,8 +175,12 @@ def has_unguarded_default(core_schema: object) -> bool:
     )
 
 
+def _text_that_is(description: str) -> WithJsonSchema:
+    return WithJsonSchema({"type": "string", "description": description})
+
+
 _TEXT = WithJsonSchema({"type": "string"})
-_FRAME_NAME = WithJsonSchema({"type": "string", "description": TABLE_NAME})
+_FRAME_NAME = _text_that_is(TABLE_NAME)
 
 ReadPath: TypeAlias = Annotated[Path, BeforeValidator(_plausible), _guarded("read"), _TEXT]
 WritePath: TypeAlias = Annotated[Path, BeforeValidator(_plausible), _guarded("write"), _TEXT]
@@ -166,7 +198,10 @@ ShieldedSeries: TypeAlias = Annotated[
 
 # The user's own table, of any library and uncopied: for built-in tools, which only read it.
 Frame: TypeAlias = Annotated[Any, PlainValidator(_frame), _FRAME_NAME]
-ColumnName: TypeAlias = Annotated[
-    str, WithJsonSchema({"type": "string", "description": COLUMN_NAME})
-]
+ColumnName: TypeAlias = Annotated[str, _text_that_is(COLUMN_NAME)]
+NewName: TypeAlias = Annotated[str, _text_that_is(NEW_NAME)]
+Expression: TypeAlias = Annotated[str, _text_that_is(EXPRESSION)]
+ChartName: TypeAlias = Annotated[Any, PlainValidator(_chart), _text_that_is(CHART_NAME)]
+DatabaseToRead: TypeAlias = Annotated[Any, _database("read"), _text_that_is(DATABASE)]
+DatabaseToWrite: TypeAlias = Annotated[Any, _database("write"), _text_that_is(DATABASE)]
 ColumnNames: TypeAlias = Annotated[list[ColumnName], BeforeValidator(_as_list)]

@@ -19,6 +19,7 @@ from nbagent.core.errors import Cancelled, DeniedError, TimedOut, ToolError
 from nbagent.core.events import CallFinished, CallStarted, Listener
 from nbagent.core.hooks import run_hook
 from nbagent.core.interrupts import deferred_interrupt
+from nbagent.core.model import Model
 from nbagent.core.policy import strictest
 from nbagent.core.results import Usage
 from nbagent.core.risk import WRITES
@@ -47,6 +48,8 @@ class Pipeline:
     # Queues a deferred call. Without it, such a call asks at once.
     defer: Callable[[Attempt], None] | None
     agent_name: str | None
+    # For tools that ask it about each row. None where it must not be asked.
+    model: Model | None
     results: list[ToolResult] = field(default_factory=list)
     # Set when trying again is pointless.
     given_up: bool = False
@@ -92,6 +95,7 @@ class Pipeline:
             context = ToolContext(self, workspace or self.workspace, until_recorded)
             if caller:
                 context._depth, context._deadline = caller._depth + 1, caller._deadline
+                context._in_batch = caller._batch
                 context._callers_warnings = (*caller._callers_warnings, *caller._warnings)
             else:
                 context._workspace.reads.clear()
@@ -204,6 +208,7 @@ class Pipeline:
         tool = attempt.call.tool
         computed = result.status is Status.OK and result.value is not None
         kept = computed and tool is not None and tool.side_effect not in WRITES
+        kept &= not attempt.context._in_batch
         result = replace(
             result,
             ref=self.workspace.store(result.value, result.further) if kept else None,

@@ -45,7 +45,9 @@ class Wording:
         if call.name == "sql" or not isinstance(call.args, dict):
             return call
         args = {key: self._referring(value) for key, value in call.args.items()}
-        if call.name in ("write_table", "file_write") and isinstance(args.get("path"), str):
+        if call.name in ("write_table", "file_write", "save_chart") and isinstance(
+            args.get("path"), str
+        ):
             args["path"] = self._destination(args["path"])
         return call if args == call.args else ToolCall(call.name, args)
 

@@ -6,7 +6,7 @@ import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import IO
+from typing import TextIO
 
 from nbagent.core.access import display_path
 from nbagent.core.context import ToolContext
@@ -30,7 +30,7 @@ def planned_verb(path: Path) -> str:
 
 
 @contextmanager
-def replacing(path: Path, context: ToolContext) -> Iterator[IO[str]]:
+def replacing(path: Path, context: ToolContext) -> Iterator[TextIO]:
     """A UTF-8 stream, which takes the path's place once the block ends well."""
     require_unmoved(path)
     draft = path.with_name(f".{uuid.uuid4().hex}.partial")

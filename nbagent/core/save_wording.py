@@ -15,6 +15,7 @@ FILE = _words(
     r"|py|sh|ya?ml|toml|ini|xml|log|sql|dat|psv|tab|ndjson|geojson|htm|rst|tex|cfg|conf|ipynb|svg"
     r"|jpe?g|gif|docx?|pptx?|ods|feather|arrow|pkl|db|sqlite|duckdb|zip|gz|bak)\b"
 )
+TABLE_FILE = _words(r"\.(?:csv|tsv|csv\.gz|xlsx|parquet|jsonl?)\b")
 _CLAUSE_END = _words(r"[.!?;](?:\s|$)|\n|\bbut\b")
 # An order, as against "total by store" or "how much did they save".
 ORDER = _words(
@@ -28,7 +29,7 @@ ORDER = _words(
 )
 _PLAIN_SAVE = _words(
     r"(?:(?:now|please) )*(?:save|export|write|store) (?:the )?(\w+)(?: table| frame)? "
-    r"(?:as|to|in|into) \S+\.csv\W*"
+    rf"(?:as|to|in|into) \S+{TABLE_FILE.pattern}\W*"
 )
 _SOURCE = _words(r"\b(?:from|of|like|than)\W+$")
 _FORBIDS = _words(r"(?:\bnot|\bnever|\bwithout|n['’]t) (?:overwrit|replac|touch|chang|modif)[^,]*")

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import json
 from contextlib import nullcontext
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from nbagent.core.calls import Status, ToolResult
 from nbagent.core.frames import as_frame, has_labels, is_chart, whole_cells

@@ -50,6 +50,8 @@ class Traits:
     outside: bool = False
     # Watches its own time limit, so no alarm need cut it short.
     cooperative: bool = False
+    # Among many tools, a model is told of it only when a prompt calls for it.
+    on_cue: bool = False
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)

@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 
 from nbagent.core.errors import NbagentError
-from nbagent.core.model import Request, Turn
+from nbagent.core.model import Request, Step, Turn
 from nbagent.core.wording import shorten
 from nbagent.models.wire.base import Message, UserMessage
 
@@ -22,8 +22,15 @@ def as_messages(turns: Sequence[Turn], instructions: str = "") -> list[Message]:
         described.update(turn.inputs)
         if instructions and not messages:
             news.append(f"Always follow these instructions:\n{instructions}")
-        messages += [UserMessage("\n\n".join([*news, turn.prompt])), *turn.steps]
+        text = "\n\n".join(filter(None, [*news, turn.prompt, turn.guide]))
+        messages += [UserMessage(text), *map(_guided, turn.steps)]
     return messages
+
+
+def _guided(step: Step) -> Step:
+    if not step.guide:
+        return step
+    return replace(step, outputs=(*step.outputs[:-1], f"{step.outputs[-1]}\n\n{step.guide}"))
 
 
 def room(request: Request, context: int) -> int:

@@ -3,20 +3,19 @@
 import copy
 import functools
 import inspect
-import threading
 from collections.abc import Iterable
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from nbagent.agent import Agent, as_model
+from nbagent.agent import Agent, WhenAsked
 from nbagent.core.access import Access
 from nbagent.core.as_python import source
 from nbagent.core.audit import audit_file
 from nbagent.core.bounds import OWN_FILES
 from nbagent.core.errors import NbagentError
-from nbagent.core.events import Listener
-from nbagent.core.model import Model, Reply, Request
+from nbagent.core.frames import is_database
+from nbagent.core.model import Model
 from nbagent.core.policy import Policy
 from nbagent.core.rules import Rules, only_if
 from nbagent.core.tool import Tool, matches
@@ -24,18 +23,8 @@ from nbagent.core.wording import suggestion
 from nbagent.notebook.flags import Flags
 from nbagent.notebook.records.folder import records_folder
 from nbagent.notebook.state import KernelState
-from nbagent.tools.catalog import catalog, choice_names, select
+from nbagent.tools.catalog import catalog, choice_names, select, with_database_query
 from nbagent.tools.mcp import MCPServer
-
-
-@dataclass
-class _WhenAsked:
-    """A model that need not exist for as long as every cell is replayed."""
-
-    name: object
-
-    def _reply(self, request: Request, emit: Listener, cancel: threading.Event) -> Reply:
-        return as_model(self.name)._reply(request, emit, cancel)
 
 
 def agent_names(namespace: dict[str, Any]) -> list[str]:
@@ -118,16 +107,20 @@ def agent_for(flags: Flags, state: KernelState) -> Agent:
     if flags.agent:
         agent = copy.copy(_named_agent(flags.agent, state))
         if model := model or (None if agent._names_model else settings.model):
-            agent._model = _WhenAsked(model)
+            agent._model = WhenAsked(model)
         if not any(queue is agent._pending for queue in state.queues):
             state.queues.append(agent._pending)
     else:
-        agent = Agent(_WhenAsked(model or settings.model))
+        agent = Agent(WhenAsked(model or settings.model))
         agent._conversation, agent._pending = state.conversation, state.queues[0]
     if flags.tools:
         agent._tools = _tools(flags.tools, agent.tools, state.namespace)
+    if any(is_database(state.namespace.get(name)) for name in flags.inputs):
+        agent._tools = with_database_query(agent._tools)
     agent._tool_sources = _tool_sources(flags, agent._tools, state.namespace)
-    OWN_FILES.add(records_folder(settings.records))
+    agent._records = records_folder(settings.records)
+    agent._tools_may_ask = settings.replay != "only"
+    OWN_FILES.add(agent._records)
     agent._instructions = "\n".join(filter(None, (agent._instructions, settings.instructions)))
     agent._rules = _with_settings(agent._rules, settings)
 

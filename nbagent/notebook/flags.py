@@ -93,7 +93,9 @@ def _flags(given: dict[str, list[str]]) -> Flags:
     outputs = names("-o")
     for name in outputs:
         if not name.isidentifier() or keyword.iskeyword(name) or name == "_agent":
-            raise NbagentError(f"-o needs a variable name, and {name} cannot be one. Choose another.")
+            raise NbagentError(
+                f"-o needs a variable name, and {name} cannot be one. Choose another."
+            )
         if outputs.count(name) > 1:
             raise NbagentError(f"-o has {name} twice. Give each table a name of its own.")
     return Flags(

@@ -4,9 +4,9 @@ from dataclasses import dataclass
 from typing import Any
 
 from nbagent.core.calls import ToolResult
-from nbagent.core.workspace import further_name
 from nbagent.core.glimpse import glimpse
 from nbagent.core.wording import plural, shorten
+from nbagent.core.workspace import further_name
 
 _MOST_ROWS = 12
 _ROWS_OF_A_LONG_TABLE = 8

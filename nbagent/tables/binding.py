@@ -39,7 +39,7 @@ class BoundQuery:
 
     @property
     def parameters(self) -> dict[str, Any]:
-        return {name: _parameter(value) for name, value in self.given.items()}
+        return {name: plain_parameter(value) for name, value in self.given.items()}
 
     def named(self, columns: Iterable[Column]) -> list[Column]:
         written = {name.name.lower() for name in self.tree.find_all(exp.Identifier)}
@@ -50,9 +50,9 @@ class BoundQuery:
         return [column for columns in self.tables.values() for column in columns]
 
 
-def _parameter(value: Any) -> Any:
+def plain_parameter(value: Any) -> Any:
     if isinstance(value, _LISTS):
-        return [_parameter(item) for item in value]
+        return [plain_parameter(item) for item in value]
     if isinstance(value, PurePath):
         return str(value)
     return value.item() if isinstance(value, np.number | np.bool_) else value

@@ -103,3 +103,10 @@ def assemble(columns: list[Column]) -> pd.DataFrame:
         values = scannable(column.values)
         arrays[column.name] = pd.Series(values.array, dtype=values.dtype, copy=False)
     return pd.DataFrame(arrays, copy=False)
+
+
+def series_of(cells: list[Any]) -> pd.Series[Any]:
+    # As floats, integers with gaps would lose digits.
+    if set(map(type, cells)) in ({int, type(None)}, {bool, type(None)}):
+        return pd.Series(cells, dtype=object).convert_dtypes()
+    return pd.Series(cells, dtype=None if cells else object)

@@ -101,7 +101,9 @@ def _type_and_facts(values: pd.Series[Any], whole: bool) -> tuple[str, str]:
     sample = _sample(values)
     if sample.dtype.kind == "M":
         zone = getattr(sample.dtype, "tz", None)
-        span = f"{values.min():%Y-%m-%d} to {values.max():%Y-%m-%d}" if whole and len(sample) else ""
+        span = (
+            f"{values.min():%Y-%m-%d} to {values.max():%Y-%m-%d}" if whole and len(sample) else ""
+        )
         return ("TIMESTAMPTZ", f"{span} in {zone}".strip()) if zone else ("TIMESTAMP", span)
     kind = _KINDS.get(sample.dtype.kind)
     if kind is None and not isinstance(sample.dtype, pd.CategoricalDtype):

@@ -53,6 +53,24 @@ def result_kind(bound: BoundQuery) -> Kind:
     return next((kind for kind in _KINDS if kind in kinds), "pandas")
 
 
+def result_budget() -> int:
+    return int(available_memory() * _RESULT_SHARE)
+
+
+def require_room(size: int, budget: int) -> None:
+    if size > budget:
+        raise ToolError(f"The result is larger than {byte_size(budget)}. {hints.TOO_LARGE}")
+
+
+def held(relation: Any, budget: int) -> Any:
+    """The rows as an Arrow table."""
+    reader, batches, size = relation.to_arrow_reader(10_000), [], 0
+    for batch in reader:
+        require_room(size := size + batch.nbytes, budget)
+        batches.append(batch)
+    return pa.Table.from_batches(batches, reader.schema)
+
+
 def _sealed(spill_folder: str) -> duckdb.DuckDBPyConnection:
     database = duckdb.connect(
         config={
@@ -84,7 +102,6 @@ class Engine:
     def __init__(self, bound: BoundQuery, zone: tzinfo | None, context: ToolContext) -> None:
         self.bound, self.zone, self._context = bound, zone, context
         self.kind = result_kind(bound)
-        self._memory = available_memory()
         self._streams: list[streams.Stream] = []
         self._spills: dict[tuple[str, ...], streams.Spill] = {}
         # Of the last query that gave a table.
@@ -102,7 +119,11 @@ class Engine:
 
     def fetch(self, text: str) -> Any:
         """The result in memory, as Arrow."""
-        return self._run(text, self._held)
+        return self._run(text, lambda relation: held(relation, result_budget()))
+
+    def require_runnable(self, text: str) -> None:
+        """For a user's SQL, before it becomes part of other queries."""
+        self.columns(text)
 
     def row(self, text: str) -> list[Any]:
         return [column[0].as_py() for column in self.fetch(text).columns]
@@ -113,20 +134,13 @@ class Engine:
 
     def columns(self, text: str) -> list[tuple[str, str]]:
         """The name and DuckDB type of each column that a query would give."""
-        return self._run(text, lambda r: list(zip(r.columns, map(str, r.types), strict=True)), False)
+        return self._run(
+            text, lambda r: list(zip(r.columns, map(str, r.types), strict=True)), False
+        )
 
     def _held_or_spilled(self, relation: Any) -> Any:
         reader = relation.to_arrow_reader(streams.BATCH_ROWS)
         return streams.held_or_spilled(reader, reader.schema)
-
-    def _held(self, relation: Any) -> Any:
-        reader, budget = relation.to_arrow_reader(10_000), int(self._memory * _RESULT_SHARE)
-        batches, size = [], 0
-        for batch in reader:
-            if (size := size + batch.nbytes) > budget:
-                raise ToolError(f"The result is larger than {byte_size(budget)}. {hints.TOO_LARGE}")
-            batches.append(batch)
-        return pa.Table.from_batches(batches, reader.schema)
 
     def _run(self, text: str, consume: Callable[[Any], T], reads: bool = True) -> T:
         used = {n: v for n, v in self.bound.parameters.items() if re.search(rf"\${n}\b", text)}
@@ -161,7 +175,7 @@ class Engine:
                 connection = stack.enter_context(_sealed(folder))
             else:
                 connection = stack.enter_context(_shared_database().cursor())
-            connection.execute(f"SET memory_limit = '{int(self._memory * _WORKING_SHARE)}B'")
+            connection.execute(f"SET memory_limit = '{int(available_memory() * _WORKING_SHARE)}B'")
             connection.execute("SET enable_progress_bar = false")
             if self.zone:
                 connection.execute(f"SET TimeZone = {literal(zones.sql_name(self.zone))}")

@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from nbagent.core.frames import is_lazy, labels_of
+from nbagent.core.frames import is_database, is_lazy, labels_of
 from nbagent.core.referring import file_parameters
 from nbagent.core.wording import one_line, shorten
 
@@ -21,7 +21,7 @@ def describe_inputs(
         from nbagent.tables.describe import describe_frames
 
         described |= describe_frames(frames, prompts)
-    return described | describe_parameters(params)
+    return described | describe_parameters({n: v for n, v in params.items() if not is_database(v)})
 
 
 def describe_parameters(params: Mapping[str, Any]) -> dict[str, str]:
@@ -42,4 +42,4 @@ def input_facts(frames: Mapping[str, Any], params: Mapping[str, Any]) -> list[st
     sizes = [str(len(frame)) for frame in frames.values() if not is_lazy(frame)]
     sizes += [str(len(labels_of(frame))) for frame in frames.values()]
     labels = [str(label) for frame in frames.values() for label in labels_of(frame)]
-    return [*sizes, *labels, *map(_parameter_text, params.values())]
+    return [*sizes, *labels, *(_parameter_text(v) for v in params.values() if not is_database(v))]

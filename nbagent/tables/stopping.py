@@ -1,7 +1,9 @@
 """Work inside an engine, which has to be told to stop."""
 
-from collections.abc import Callable
+import threading
+from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor, wait
+from contextlib import contextmanager
 from typing import TypeVar
 
 from nbagent.core.context import ToolContext
@@ -22,3 +24,25 @@ def stoppable(work: Callable[[], T], stop: Callable[[], object], context: ToolCo
                 stop()
                 wait([running], _POLL_SECONDS)
         return running.result()
+
+
+@contextmanager
+def watching(stop: Callable[[], object], context: ToolContext) -> Iterator[None]:
+    """For work that has to stay on this thread: `stop` is called on a cancel or a timeout."""
+    ended = threading.Event()
+
+    def watch() -> None:
+        while not ended.wait(_POLL_SECONDS):
+            if context.cancelled:
+                stop()
+
+    watcher = threading.Thread(target=watch, daemon=True)
+    watcher.start()
+    try:
+        yield
+    except Exception:
+        context.check()  # the error is only the engine's way to stop
+        raise
+    finally:
+        ended.set()
+        watcher.join()

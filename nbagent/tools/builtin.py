@@ -7,6 +7,8 @@ from typing import Any
 from nbagent.core.risk import SideEffect
 from nbagent.core.tool import Tool, Traits, tool
 
+LONG_SECONDS = 3600
+
 
 def builtin(
     category: str,
@@ -29,3 +31,8 @@ def builtin(
         return replace(made, _traits=replace(traits, cooperative=True))
 
     return make
+
+
+def transform(**example: Any) -> Callable[[Callable[..., Any]], Tool]:
+    """A pure table tool, which a model is told of when a prompt calls for it."""
+    return builtin("table", Traits(example, on_cue=True), timeout=LONG_SECONDS)

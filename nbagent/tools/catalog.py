@@ -13,7 +13,13 @@ from nbagent.core.wording import listing, suggestion
 ToolChoice = str | Tool | Callable[..., Any]
 
 DEFAULT_PROFILE = "analyst"
-_MODULES = ("table", "numeric", "utility", "io.files", "io.shell", "net.web")
+_MODULES = (
+    *(
+        f"table.{part}"
+        for part in ("asking", "files", "cleaning", "combining", "by_value", "charts")
+    ),
+    *("data.databases", "numeric", "utility", "io.files", "io.shell", "net.web"),
+)
 # Those beside the default. A profile grows as tools that fit its patterns are added.
 _PROFILES = {
     "chat": ("web_search", "web_fetch", "memory_recall", "memory_store"),
@@ -79,6 +85,10 @@ def _expand(choice: object) -> list[Tool]:
     if callable(choice):
         return [tool(choice)]
     raise NbagentError(f"A tool is a function, a Tool or a name, not {type(choice).__name__}.")
+
+
+def with_database_query(tools: dict[str, Tool]) -> dict[str, Tool]:
+    return tools if "database_query" in tools else select([*tools.values(), "database_query"])
 
 
 def select(choices: Iterable[object]) -> dict[str, Tool]:

@@ -3,6 +3,7 @@
 from typing import Any
 
 from nbagent.core.errors import ToolError
+from nbagent.core.glimpse import collected
 from nbagent.core.params import Frame
 from nbagent.core.tool import Traits
 from nbagent.core.wording import plural, suggestion
@@ -20,7 +21,7 @@ def calculator(expression: str) -> int | float:
 def _column_values(frame: Frame, column: str) -> Any:
     from nbagent.tables.columns import columns_of
 
-    columns = {found.name.lower(): found for found in columns_of(frame)}
+    columns = {found.name.lower(): found for found in columns_of(collected(frame))}
     exact = (found for found in columns.values() if found.label == column)
     if found := next(exact, columns.get(column.lower())):
         return found.values

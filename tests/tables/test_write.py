@@ -8,7 +8,7 @@ import pandas as pd
 import pytest
 
 from nbagent import Agent, events
-from nbagent.tables import csv_file
+from nbagent.tables.writing import parts
 
 
 def save(frame, path="out.csv", **options):
@@ -22,7 +22,7 @@ def written(path="out.csv"):
 
 
 def test_every_row_and_a_named_index_are_written(monkeypatch):
-    monkeypatch.setattr(csv_file, "_CELLS_A_CHUNK", 3)
+    monkeypatch.setattr(parts, "_CELLS_A_PART", 3)
     frame = pd.DataFrame(
         {
             "k": ['a,"b"\nc', "é"],
@@ -91,7 +91,7 @@ def test_a_replaced_file_keeps_its_permissions(sales):
     assert Path("out.csv").stat().st_mode & 0o777 == 0o600
 
 
-@pytest.mark.parametrize("path", ["out.xlsx", "out", "", "folder.csv"])
-def test_a_name_that_cannot_be_a_csv_is_invalid(sales, path):
+@pytest.mark.parametrize("path", ["out.xls", "out", "", "folder.csv"])
+def test_a_name_that_cannot_be_a_tables_is_invalid(sales, path):
     Path("folder.csv").mkdir()
     assert save(sales, path).status == "invalid"

@@ -18,6 +18,7 @@ _KEPT_WHEN_TOO_LONG = 0.75
 _OPTIONAL_FIELDS = {
     "chat_template_kwargs": "chat_template_kwargs",
     "reasoning_effort": "reasoning.effort|support thinking",
+    "response_format": "response.format|json.schema",
     "stream_options": "stream_options",
     "temperature": "temperature",
     "tool_choice": "tool_choice",

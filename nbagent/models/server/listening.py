@@ -53,7 +53,8 @@ class Listening:
         answer = self.answer
         answer.add(chunk)
         inline, text = split_thought(answer.content, done=done, opened=self._opened)
-        prose, self._written_calls = self._reader.split(text, done=done)
+        is_data = self.request.shape is not None
+        prose, self._written_calls = (text, "") if is_data else self._reader.split(text, done=done)
         calls = self._written_calls + "".join(f"{c.name} {c.arguments}" for c in answer.calls)
         if not prose.startswith(self._prose.text) or len(calls) < len(self._calls.text):
             self.restart()  # what looked like the reply was reasoning

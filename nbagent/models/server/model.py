@@ -10,7 +10,7 @@ from pydantic import ValidationError
 
 from nbagent.core.errors import NbagentError
 from nbagent.core.events import Listener, Progress
-from nbagent.core.model import Reply, Request, Turn
+from nbagent.core.model import Reply, Request
 from nbagent.core.wording import one_line, shorten
 from nbagent.models import history
 from nbagent.models.hardware import chosen_context
@@ -37,6 +37,10 @@ def server_model(server: Server) -> "ServerModel":
     return ServerModel(server)
 
 
+def _response_format(shape: object) -> Json:
+    return {"type": "json_schema", "json_schema": {"name": "answer", "schema": shape}}
+
+
 class ServerModel:
     def __init__(self, server: Server) -> None:
         self._server = server
@@ -51,7 +55,7 @@ class ServerModel:
         if first.only_thought:
             # Reasoning cannot be closed from outside. So it is handed back, with thinking off.
             notes = f"Your thoughts so far:\n{first.thought.text[-_LONGEST_NOTES:]}\n\nReply now."
-            turn = Turn(f"{turn.prompt}\n\n{notes}", turn.inputs, turn.steps)
+            turn = replace(turn, prompt=f"{turn.prompt}\n\n{notes}")
             _, last = self._ask(replace(request, turns=(*earlier, turn), think=False), emit, cancel)
             reply = replace(last, usage=reply.usage + last.usage)
         if not (reply.text or reply.calls or reply.cut_short or turn.steps):
@@ -110,6 +114,7 @@ class ServerModel:
             "stream": True,
             "stream_options": {"include_usage": True},
             "chat_template_kwargs": {"enable_thinking": request.think},
+            **({"response_format": _response_format(request.shape)} if request.shape else {}),
             **({"reasoning_effort": "medium"} if request.think else {}),
         }
         return {key: value for key, value in body.items() if key not in habits.refused_fields}

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 
 from nbagent.core.calls import ToolCall
 from nbagent.core.model import Request, Step, ToolSpec
-from nbagent.models.wire.schemas import dumps, for_reading
+from nbagent.models.wire.schemas import dumps, for_reading, json_rule
 
 MOST_CALLS_IN_A_TURN = 12
 FENCE = "```"
@@ -53,7 +53,7 @@ def tool_listing(tools: Sequence[ToolSpec]) -> str:
             {"name": t.name, "description": t.description, "parameters": for_reading(t.parameters)}
         )
         for t in tools
-        if not t.fence
+        if t.listed and not t.fence
     ]
     return "\n".join(["# Tools\n", *fenced, "<tools>", *lines, "</tools>"])
 
@@ -92,6 +92,8 @@ class Wire(ABC):
 
     def grammar(self, request: Request) -> str:
         """In llguidance's Lark."""
+        if request.shape:
+            return f"start: {json_rule(request.shape, {})}"
         openers = self._openers(request.tools)
         forbidden = "|".join(re.escape(opener).replace("\\\n", r"\n") for opener in openers)
         prose = f"PROSE: /(?s:.+)/ & ~/(?s:.*)({forbidden.replace('/', chr(92) + '/')})(?s:.*)/"

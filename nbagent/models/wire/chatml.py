@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
 from nbagent.core.calls import ToolCall
 from nbagent.core.model import Request, Step, ToolSpec
@@ -14,7 +15,7 @@ from nbagent.models.wire.base import (
     fence_opener,
     tool_listing,
 )
-from nbagent.models.wire.schemas import arguments_rule, dumps
+from nbagent.models.wire.schemas import arguments_rule, dumps, narrowed
 
 _CLOSER = "</tool_call>"
 _HEAD, _MIDDLE, _TAIL = '\n{"name": ', ', "arguments": ', "}\n"
@@ -91,6 +92,15 @@ class SmolLM3(ChatML):
     # Given its first words, it reasons under /no_think too, so the cached prefix still serves.
     thinking = Thinking(reply_prefix, "<think>\n", "</think>", "</think>\n", lead="Okay,")
     doubt_threshold = 0.015
+
+    def grammar(self, request: Request) -> str:
+        """It is held to the one call that is due, on the table that it is due for."""
+        owed = [tool for tool in request.tools if tool.name == request.owed and not tool.fence]
+        if not (owed and request.owed_arguments and request.may_call):
+            return super().grammar(request)
+        schema = narrowed(owed[0].parameters, request.owed_arguments)
+        held = replace(request, tools=(replace(owed[0], parameters=schema),))
+        return "\n".join([f"start: {self._mark(self.call_opener)} tagged", *self._call_rules(held)])
 
     def owed_opening(self, request: Request) -> list[str]:
         for tool in request.tools:

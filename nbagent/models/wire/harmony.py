@@ -9,7 +9,7 @@ from nbagent.core.calls import ToolCall
 from nbagent.core.model import Request, Step, ToolSpec
 from nbagent.core.wording import one_line
 from nbagent.models.wire.base import Markup, Message, Thinking, UserMessage, Wire
-from nbagent.models.wire.schemas import arguments_rule, dumps
+from nbagent.models.wire.schemas import arguments_rule, dumps, json_rule
 
 _FINAL = "<|channel|>final<|message|>"
 _ARGUMENTS = " <|constrain|>json<|message|>"
@@ -67,7 +67,7 @@ class Harmony(Wire):
         if request.tools:
             developer += (
                 "\n\n# Tools\n\n## functions\n\nnamespace functions {\n\n"
-                f"{''.join(map(_declaration, request.tools))}}} // namespace functions"
+                f"{''.join(_declaration(t) for t in request.tools if t.listed)}}} // namespace functions"
             )
         system = Markup(_SYSTEM.format(effort="medium" if request.think else "low"))
         segments: list[str] = [system, Markup("<|start|>developer<|message|>"), developer, _END]
@@ -96,6 +96,8 @@ class Harmony(Wire):
         channel, message, end, start = map(
             self._mark, ("<|channel|>", "<|message|>", "<|end|>", "<|start|>")
         )
+        if request.shape:
+            return f'start: {channel} "final" {message} {json_rule(request.shape, {})}'
         calls = bool(request.tools) and request.may_call
         endings = [f'{channel} "commentary to=functions." tagged'] if calls else []
         if not request.owed:

@@ -102,6 +102,16 @@ def arguments_rule(parameters: Mapping[str, Any], references: Sequence[str]) -> 
     return json_rule(schema, {"type": "object"})
 
 
+def narrowed(parameters: Mapping[str, Any], arguments: Mapping[str, Any]) -> dict[str, Any]:
+    """With only the required arguments and these, of which one may say `"required": True`."""
+    own, required = parameters["properties"], parameters.get("required", [])
+    names = [name for name in own if name in required or name in arguments]
+    properties = {name: arguments.get(name) or _as_plain_optional(own[name]) for name in names}
+    needed = [name for name in names if name in required or arguments[name].get("required") is True]
+    bare = {n: {k: v for k, v in p.items() if v is not True} for n, p in properties.items()}
+    return {**parameters, "properties": bare, "required": needed}
+
+
 def _as_plain_optional(schema: Any) -> Any:
     if not isinstance(schema, Mapping) or schema.get("default", ...) is not None:
         return schema

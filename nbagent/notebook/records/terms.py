@@ -13,9 +13,11 @@ from sqlglot import exp
 
 from nbagent.core.errors import ToolError
 from nbagent.core.grounding import stated_numbers
+from nbagent.core.params import CHART_NAME, COLUMN_NAME, EXPRESSION, NEW_NAME
 from nbagent.core.script import DoneCall, leaves
 from nbagent.core.workspace import RESULT_NAME
 from nbagent.tables import query
+from nbagent.tools.catalog import catalog
 
 DATE = re.compile(r"(?<!\d)((?:19|2\d)\d\d)[-/](\d\d?)(?:[-/]\d\d?(?:[ T]\d\d:[\d:.+]+)?)?(?!\d)")
 _PLAIN_NUMBER = re.compile(r"-?\d+(?:\.\d+)?")
@@ -44,9 +46,9 @@ class Terms:
 def terms_of(call: DoneCall, frames: Mapping[str, Any]) -> Terms:
     if call.name == "sql" and isinstance(text := call.args.get("query"), str):
         with suppress(ToolError):
-            return _query_terms(query.read_query(text, query.names_in(frames))[1], call)
+            return _add_query(Terms(True), query.read_query(text, query.names_in(frames))[1], call)
     terms = Terms(is_query=False)
-    for leaf in leaves(call.args):
+    for leaf in _values(call, terms, frames):
         if isinstance(leaf, str) and leaf.lower() not in map(str.lower, call.tables):
             terms.names |= {query.squashed(leaf), query.squashed(leaf.partition(".")[2])}
             terms.texts.append(leaf)
@@ -58,8 +60,26 @@ def terms_of(call: DoneCall, frames: Mapping[str, Any]) -> Terms:
     return terms
 
 
-def _query_terms(tree: exp.Expr, call: DoneCall) -> Terms:
-    terms = Terms(True, {query.squashed(name) for name in _column_names(tree)})
+def _values(call: DoneCall, terms: Terms, frames: Mapping[str, Any]) -> Iterator[Any]:
+    """The arguments that may be data. Those that name columns, or are SQL, go into `terms`."""
+    built_in = {tool.name: tool for tool in catalog()} if not call.tools[call.name] else {}
+    schemas = built_in[call.name].parameters["properties"] if call.name in built_in else {}
+    for name, value in call.args.items():
+        schema = str(schemas.get(name))
+        if EXPRESSION in schema or (call.name, name) == ("database_query", "query"):
+            for text in leaves(value):
+                with suppress(ToolError):
+                    whole = f"SELECT {text}" if EXPRESSION in schema else str(text)
+                    _add_query(terms, query.read_query(whole, query.names_in(frames))[1], call)
+                    terms.is_query = True
+        elif COLUMN_NAME in schema:
+            terms.names |= {query.squashed(str(leaf)) for leaf in leaves(value)}
+        elif not any(mark in schema for mark in ("'enum'", NEW_NAME, CHART_NAME)):
+            yield from leaves(value)
+
+
+def _add_query(terms: Terms, tree: exp.Expr, call: DoneCall) -> Terms:
+    terms.names |= {query.squashed(name) for name in _column_names(tree)}
     for literal in tree.find_all(exp.Literal):
         parent, text = literal.parent, literal.name
         if isinstance(parent, exp.Ordered | exp.Group) or literal.arg_key == "decimals":

@@ -49,7 +49,7 @@ def _refuse_above(size: int, limit: int) -> None:
     if size > limit:
         raise ToolError(
             f"It holds more than the {byte_size(limit)} that fit in the free memory. "
-            "Filter it first, with duckdb.read_csv or duckdb.read_parquet."
+            "Give lazy=True, for CSV or Parquet."
         )
 
 

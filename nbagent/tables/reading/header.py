@@ -108,11 +108,13 @@ def find_header(rows: Sequence[Sequence[str]], lines: Sequence[int], reading: Re
     filled = np.flatnonzero(head.counts).tolist()
     place = next(row for row in filled if row == filled[-1] or not head.is_title(row))
     titles = filled[: filled.index(place)]
-    if len(titles) > 2 and not head.typed_below(place).any():
-        reading.doubts.append(
-            f"Left out {plural(len(titles), 'row')} above the header, starting with "
-            f"{quote(head.first_cell(titles[0]))}. Give header_row if that is wrong."
-        )
+    if titles:
+        example = quote(head.first_cell(titles[0]))
+        said = f"Left out {plural(len(titles), 'row')} above the header, starting with {example}."
+        if len(titles) > 2 and not head.typed_below(place).any():
+            reading.doubts.append(f"{said} Give header_row if that is wrong.")
+        else:
+            reading.notes.append(said)
     if head.is_data(place):
         reading.doubts.append(
             f"Row {lines[place]} looks like data, so the columns are numbered. "

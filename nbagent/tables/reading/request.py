@@ -16,6 +16,7 @@ class Options:
     separator: str | None = None
     encoding: str | None = None
     as_text: Collection[str] = ()
+    lazy: bool = False
 
 
 @dataclass
@@ -24,3 +25,5 @@ class Reading:
 
     options: Options
     doubts: list[str] = field(default_factory=list)
+    # What was done that needs no second look.
+    notes: list[str] = field(default_factory=list)

@@ -3,12 +3,14 @@
 import glob
 import os
 import re
+from collections.abc import Callable
 from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
 
 from nbagent.core.access import display_path
 from nbagent.core.errors import ToolError
+from nbagent.core.path_rules import real
 from nbagent.core.wording import listing, plural, suggestion
 
 _MOST_FILES = 10_000
@@ -36,7 +38,15 @@ def _in_natural_order(paths: list[Path]) -> list[Path]:
     )
 
 
-def sources_of(path: Path) -> Sources:
+def sources_of(path: Path, readable: Callable[[Path], bool] = lambda path: True) -> Sources:
+    """A file that is not `readable` is counted, and never named."""
+    try:
+        return _sources(path, readable)
+    except OSError as error:
+        raise ToolError(f"{display_path(path)} cannot be reached: {error.strerror}.") from error
+
+
+def _sources(path: Path, readable: Callable[[Path], bool]) -> Sources:
     if path.is_file():
         return Sources({path.name: path}, many=False, doubts=[])
     if path.is_dir():
@@ -48,10 +58,14 @@ def sources_of(path: Path) -> Sources:
             root / name for name in glob.iglob(_any_case(pattern), root_dir=root, recursive=True)
         )
     else:
-        raise ToolError(_missing(path))
+        raise ToolError(_missing(path, readable))
     entries = list(islice((p for p in found if not _NO_DATA.match(p.name)), _MOST_FILES + 1))
     if len(entries) > _MOST_FILES:
         raise ToolError(f"{display_path(path)} has more than {plural(_MOST_FILES, 'file')}.")
+    allowed = [entry for entry in entries if readable(real(entry.parent) / entry.name)]
+    barred = plural(len(entries) - len(allowed), "file")
+    doubts = [f"Not read, as out of reach: {barred}."] * (len(allowed) < len(entries))
+    entries = allowed
     wanted = re.search(r"\.\w+$", path.name) if root != path else None
     files = {
         entry.relative_to(root).as_posix(): entry
@@ -66,8 +80,9 @@ def sources_of(path: Path) -> Sources:
     )
     if not files:
         held = f" It has {listing(others, 5)}." if others else ""
-        raise ToolError(f"There is no file of a table in {display_path(path)}.{held}")
-    doubts = [f"Not read, as no file of a table: {listing(others, 5)}."] if others else []
+        cause = f"There is no file of a table in {display_path(path)}.{held}"
+        raise ToolError(" ".join([cause, *doubts]))
+    doubts += [f"Not read, as no file of a table: {listing(others, 5)}."] if others else []
     return Sources(files, many=True, doubts=doubts)
 
 
@@ -79,9 +94,10 @@ def _any_case(pattern: str) -> str:
     )
 
 
-def _missing(path: Path) -> str:
+def _missing(path: Path, readable: Callable[[Path], bool]) -> str:
     if path.exists():
         return f"{display_path(path)} is a pipe, socket or device, and not a file."
-    near = [p.name for p in islice(path.parent.glob("[!.]*"), _MOST_FILES) if _TABLE.search(p.name)]
+    beside = islice(path.parent.glob("[!.]*"), _MOST_FILES)
+    near = [p.name for p in beside if _TABLE.search(p.name) and readable(p)]
     hint = f" {suggestion(path.name, sorted(near))}" if near else ""
     return f"There is no file {display_path(path)}.{hint}"

@@ -14,7 +14,7 @@ from nbagent.tables.query import squashed
 from nbagent.tables.values.arrays import fits
 from nbagent.tables.values.cells import MISSING_MARKS, Typed
 
-_SOURCE = "source_file"
+SOURCE_FILE = "source_file"
 
 
 def _by_key(columns: list[Typed]) -> dict[str, Typed]:
@@ -37,7 +37,7 @@ def stacked(files: Mapping[str, list[Typed]], doubts: list[str]) -> Any:
         arrays = [values[f] if f in values else pa.nulls(sizes[f], kind) for f in files]
         columns.append(pa.chunked_array(arrays, kind))
     origins = pa.array(list(files)).take(np.repeat(np.arange(len(files)), list(sizes.values())))
-    return pa.table([*columns, origins], names=distinct_names([*names, _SOURCE]))
+    return pa.table([*columns, origins], names=distinct_names([*names, SOURCE_FILE]))
 
 
 def _is_text(values: Any) -> bool:

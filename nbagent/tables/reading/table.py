@@ -1,10 +1,11 @@
 """Reading a file, a folder or a glob as one DataFrame."""
 
 import hashlib
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
-import pandas as pd
 import pyarrow as pa
 
 from nbagent.core.access import display_path
@@ -13,45 +14,53 @@ from nbagent.core.wording import listing
 from nbagent.tables.columns import distinct_names
 from nbagent.tables.from_arrow import to_frame
 from nbagent.tables.reading.content import read_file
+from nbagent.tables.reading.lazy import lazy_table
 from nbagent.tables.reading.request import Options, Reading
-from nbagent.tables.reading.sources import sources_of
+from nbagent.tables.reading.sources import Sources
 from nbagent.tables.reading.stacking import stacked
 from nbagent.tables.values.cells import Typed
+
+_MOST_NOTES = 12
 
 
 @dataclass(frozen=True)
 class ReadTable:
-    frame: pd.DataFrame
+    frame: Any
     doubts: list[str]
+    notes: list[str]
 
 
-def read_table(path: Path, options: Options) -> ReadTable:
+def read_table(sources: Sources, options: Options, check: Callable[[], None]) -> ReadTable:
+    """`check` raises if the read has to stop."""
     _check_options(options)
-    try:
-        sources = sources_of(path)
-    except OSError as error:
-        raise ToolError(f"{display_path(path)} cannot be reached: {error.strerror}.") from error
+    if options.lazy:
+        return ReadTable(lazy_table(sources, options), sources.doubts, [])
     files: dict[str, list[Typed]] = {}
     doubts: dict[str, list[str]] = {}
+    notes: list[str] = []
     for name, file in sources.files.items():
+        check()
         reading = Reading(options)
         if sources.many and not file.stat().st_size:
             reading.doubts.append("It is empty.")
         else:
             files[name] = _columns(file, reading)
+            notes += [f"{name}: {note}" for note in reading.notes]
         for text in reading.doubts:
             doubts.setdefault(text, []).append(name)
     if not files:
-        raise ToolError(f"Every file in {display_path(path)} is empty.")
+        raise ToolError(f"Every file is empty: {listing(sources.files, 5)}.")
     overall = [*sources.doubts]
     if sources.many:
         overall += _copies({name: sources.files[name] for name in files})
         table = stacked(files, overall)
+        sizes = (f"{len(columns[0].values):,} from {name}" for name, columns in files.items())
+        notes.insert(0, f"Rows: {listing(sizes, 24)}.")
     else:
         (columns,) = files.values()
         table = pa.table([c.values for c in columns], distinct_names([c.name for c in columns]))
     frame = to_frame(table, [], None, exact=True)
-    return ReadTable(frame, [*_by_file(doubts), *overall])
+    return ReadTable(frame, [*_by_file(doubts), *overall], notes[:_MOST_NOTES])
 
 
 def _check_options(options: Options) -> None:

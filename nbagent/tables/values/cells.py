@@ -1,8 +1,10 @@
 """A column as a file has it, and as it was read."""
 
 from dataclasses import dataclass, field
+from typing import Any
 
 import numpy as np
+import pyarrow as pa
 
 from nbagent.core.wording import shorten
 from nbagent.tables.values.arrays import Array, Mask, tidied
@@ -58,3 +60,17 @@ def is_value(texts: Array) -> Mask:
     """Whether each is a number or a date, as opposed to a label."""
     tidy = tidied(texts)
     return Numbers(tidy).readable | Dates(tidy).readable
+
+
+def likely_type(values: Any) -> str:
+    """Whether a pandas column of texts mostly holds dates or numbers, and no codes."""
+    first = values.head(_SAMPLE).dropna() if values.dtype.kind in "OU" else []
+    texts = tidied(pa.array([text for text in first if isinstance(text, str)], pa.string()))
+    if len(texts) and Dates(texts).readable.mean() > 0.5:
+        return "date"
+    numbers = Numbers(texts)
+    return (
+        "number"
+        if len(texts) and numbers.readable.mean() > 0.5 and not numbers.identifiers.any()
+        else ""
+    )

@@ -153,7 +153,7 @@ class Dates:
         seconds = (self._clock[0] - self._offsets).astype("timedelta64[s]")
         days = np.where(real, days, np.datetime64(0, "D"))
         moments = days + seconds + fraction.astype(f"timedelta64[{unit}]")
-        return pa.array(moments, mask=~real).cast(pa.timestamp(unit, self._zone))
+        return pa.array(moments, mask=~real).cast(pa.timestamp(unit, self.zone))
 
     @cached_property
     def _offsets(self) -> Integers:
@@ -162,7 +162,7 @@ class Dates:
         return np.where(fits(self._parts["east"], "-"), -seconds, seconds)
 
     @property
-    def _zone(self) -> str | None:
+    def zone(self) -> str | None:
         """The one offset that all have, so that their days stay as written; else UTC."""
         offsets = np.unique(self._offsets[self.zoned]).tolist()
         if len(offsets) != 1 or not offsets[0]:

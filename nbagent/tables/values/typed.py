@@ -24,7 +24,7 @@ from nbagent.tables.values.dates import Dates, Order
 from nbagent.tables.values.numbers import MOST_DIGITS, DecimalMark, Numbers
 from nbagent.tables.values.settling import settled_dates, settled_numbers
 
-_TRUE, _FALSE = "(?i:true|wahr|vrai|verdadero)", "(?i:false|falsch|faux|falso)"
+TRUE, FALSE = "(?i:true|wahr|vrai|verdadero)", "(?i:false|falsch|faux|falso)"
 _PLAIN_NUMBER = rf"-?(?:0|[1-9]\d{{0,{MOST_DIGITS - 1}}})(?:\.\d+(?:[eE][+-]\d\d?)?)?"
 _ISO_DATE = r"\d{4}-\d\d-\d\d(?:[T ]\d\d:\d\d(?::\d\d(?:\.\d{1,6})?)?)?"
 _INFINITY = "(?i)[+-]?inf(?:inity)?"
@@ -33,7 +33,7 @@ _CODE = r"[A-Za-z]+[-_/]?\d+|\d+[A-Za-z]|\d+[-/]\d+"
 _MOSTLY = 0.6
 _NAME_OF_A_DATE = re.compile(r"(?i:(?:\b|_)(?:date|day|datum|fecha)(?:\b|_))|[a-z]Date|_(?:at|on)$")
 # A spreadsheet's numbers for the days from 1968 to 2064.
-_DAY_NUMBERS, _DAY_ZERO = (25_000, 60_000), datetime.date(1899, 12, 30)
+DAY_NUMBERS, DAY_ZERO = (25_000, 60_000), datetime.date(1899, 12, 30)
 
 
 class _Column:
@@ -69,7 +69,7 @@ class _Column:
 
     def _take_apart(self, sample: Array) -> None:
         sample = sample.filter(~fits(sample, MISSING_MARKS))
-        likely = is_value(sample) | fits(sample, f"{_TRUE}|{_FALSE}|{_INFINITY}")
+        likely = is_value(sample) | fits(sample, f"{TRUE}|{FALSE}|{_INFINITY}")
         if len(sample) and likely.mean() < _MOSTLY:
             return
         written = self._typed.cells.texts
@@ -77,8 +77,8 @@ class _Column:
             written = where(~self._stored, written)
         distinct = written.dictionary_encode()
         self._places, texts = distinct.indices, tidied(distinct.dictionary)
-        absent, truths = fits(texts, MISSING_MARKS), fits(texts, _TRUE)
-        if self._stored is None and (truths | fits(texts, _FALSE) | absent).all():
+        absent, truths = fits(texts, MISSING_MARKS), fits(texts, TRUE)
+        if self._stored is None and (truths | fits(texts, FALSE) | absent).all():
             if not absent.all():
                 self._typed.values = where(~absent, pa.array(truths)).take(self._places)
         elif self._stored is None and len(sample) and Dates(sample).readable.mean() >= _MOSTLY:
@@ -129,10 +129,10 @@ def _merged(one: Array, other: Array) -> Array:
 def _doubt_day_numbers(column: Typed) -> None:
     if column.values.type in (pa.int64(), pa.float64()) and _NAME_OF_A_DATE.search(column.name):
         low, high = pc.min_max(column.values).as_py().values()
-        if low and _DAY_NUMBERS[0] < low <= high < _DAY_NUMBERS[1]:
+        if low and DAY_NUMBERS[0] < low <= high < DAY_NUMBERS[1]:
             column.doubts.append(
                 f"{column.name} was read as numbers, which may be a spreadsheet's days: {low} "
-                f"would be {_DAY_ZERO + datetime.timedelta(low)}. Format the cells as dates."
+                f"would be {DAY_ZERO + datetime.timedelta(low)}. Format the cells as dates."
             )
 
 

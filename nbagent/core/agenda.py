@@ -1,0 +1,110 @@
+"""The steps that a prompt spells out, each with the tool that does it.
+
+A small model does the first of five steps, and says that all are done. So it is told of each in
+turn, and has to work on the table that the step before it made.
+"""
+
+from collections.abc import Callable, Collection, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+from nbagent.core.calls import Status, ToolCall, ToolResult, was_only_shown, was_refused
+from nbagent.core.frames import is_frame
+from nbagent.core.workspace import Workspace
+
+_MOST_FAILURES = 2
+
+# For each argument to offer, the schema that narrows it. None if there is nothing to do.
+Narrowing = Mapping[str, Mapping[str, Any]] | None
+
+
+@dataclass(frozen=True)
+class Position:
+    workspace: Workspace
+    # The name of the table that the last step made.
+    table: str | None
+    # The calls that this item has had, and that worked.
+    done: Sequence[ToolResult]
+    # The tables that earlier steps have made something of.
+    worked_on: Collection[str]
+
+
+@dataclass(frozen=True)
+class Item:
+    tool: str
+    clause: str
+    narrow: Callable[[Position], Narrowing]
+    # How to call the tool, if the model has not been told.
+    manual: str = ""
+    # No other tool can stand in for it.
+    is_essential: bool = False
+    # It does not go on from the last step's table, as the query for a second chart does not.
+    starts_over: bool = False
+
+
+@dataclass(frozen=True)
+class Due:
+    tool: str
+    arguments: Mapping[str, Mapping[str, Any]]
+    guide: str
+
+
+@dataclass
+class Agenda:
+    items: list[Item] = field(default_factory=list)
+    # Turns a call into the one that was meant.
+    mend: Callable[[ToolCall, Workspace], ToolCall] = lambda call, workspace: call
+    # Those that were given up after failures.
+    dropped: list[Item] = field(default_factory=list)
+    _table: str | None = None
+    _done: list[ToolResult] = field(default_factory=list)
+    _worked_on: set[str] = field(default_factory=set)
+    _failures: int = 0
+    _told: set[str] = field(default_factory=set)
+
+    def due(self, workspace: Workspace) -> Due | None:
+        while self.items:
+            item = self.items[0]
+            if (
+                arguments := item.narrow(
+                    Position(workspace, self._table, self._done, self._worked_on)
+                )
+            ) is not None:
+                manual = "" if item.tool in self._told else item.manual
+                self._told.add(item.tool)
+                source = f", from {self._table}" if self._table and not item.starts_over else ""
+                is_alone = len(self.items) == 1 and not self._table
+                order = "" if is_alone else f"Now do only this{source}: {item.clause}"
+                return Due(item.tool, arguments, "\n".join(filter(None, [manual, order])))
+            self._advance()
+        return None
+
+    def note(self, results: Sequence[ToolResult]) -> None:
+        for result in results:
+            if not self.items:
+                return
+            if result.status is Status.OK or was_only_shown(result):
+                self._note_success(result)
+            elif was_refused(result):
+                self.items = []
+            elif (failures := self._failures + 1) >= _MOST_FAILURES:
+                self.items, self.dropped = [], self.items
+            else:
+                self._failures = failures
+
+    def _note_success(self, result: ToolResult) -> None:
+        if is_frame(result.value):
+            self._table = result.ref
+            self._worked_on |= result._reads
+        # A capable model may take steps together, or its own way.
+        tools = [item.tool for item in self.items]
+        for _ in range(tools.index(result.name) if result.name in tools else 0):
+            if not self.items[0].is_essential:
+                self._advance()
+        if self.items[0].tool == result.name:
+            self._done.append(result)
+        elif is_frame(result.value) and not self.items[0].is_essential:
+            self._advance()
+
+    def _advance(self) -> None:
+        self.items, self._done, self._failures = self.items[1:], [], 0

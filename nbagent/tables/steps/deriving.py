@@ -1,0 +1,61 @@
+"""New columns from Python, a batch of one column at a time: in memory, streamed or on Spark."""
+
+from collections.abc import Callable, Iterator, Mapping
+from typing import Any
+
+import pyarrow as pa
+
+from nbagent.core.frames import is_pandas
+from nbagent.tables import streams
+from nbagent.tables.from_arrow import to_frame
+from nbagent.tables.steps.fields import Field
+from nbagent.tables.steps.step import Step, with_columns
+
+# From a column's values to one array for each new column. On Spark it is sent to the executors.
+Derivation = Callable[[Any], list[Any]]
+
+
+def _own_values(step: Step, field: Field) -> Any:
+    return (
+        step.engine.fetch(f"SELECT {field.sql} FROM {step.source.sql}").column(0).combine_chunks()
+    )
+
+
+def _batches(step: Step, names: dict[int, str]) -> Iterator[Any]:
+    with streams.streaming(step.source.value, names) as stream:
+        for batch in stream.reader():
+            step.context.check()
+            yield batch
+
+
+def surveyed(step: Step, field: Field, findings: Callable[[Any], set[str]]) -> set[str]:
+    """All that the batches show."""
+    if is_pandas(step.source.value):
+        return findings(_own_values(step, field))
+    if step.engine.kind == "spark":
+        from nbagent.tables.spark.mapping import surveyed_on_spark
+
+        return surveyed_on_spark(step.source.value, field.column.position, findings, step.context)
+    batches = _batches(step, {field.column.position: field.name})
+    return {finding for batch in batches for finding in findings(batch.column(0))}
+
+
+def derived(step: Step, field: Field, derive: Derivation, types: Mapping[str, Any]) -> Any:
+    """The table, and after its columns those that `types` names."""
+    source, place = step.source, field.column.position
+    if is_pandas(source.value):
+        new = pa.table(derive(_own_values(step, field)), list(types))
+        return with_columns(source, to_frame(new, [], None))
+    names = [own.name for own in source.fields]
+    if step.engine.kind == "spark":
+        from nbagent.tables.spark.mapping import derived_on_spark
+
+        return derived_on_spark(source.value.toDF(*names), place, derive, types, step.context)
+    with streams.streaming(source.value, dict(enumerate(names))) as stream:
+        schema = pa.schema([*stream.schema, *map(pa.field, types, types.values())])
+    batches = (
+        pa.record_batch([*batch.columns, *derive(batch.column(place))], schema=schema)
+        for batch in _batches(step, dict(enumerate(names)))
+    )
+    gather = streams.held_or_spilled if step.engine.kind == "lazy" else pa.Table.from_batches
+    return streams.of_kind(gather(batches, schema), step.engine.kind)

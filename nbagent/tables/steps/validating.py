@@ -1,0 +1,71 @@
+"""Checking rows against rules, and setting aside those that fail, with every reason."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from nbagent.core.context import ToolContext
+from nbagent.core.errors import ToolError
+from nbagent.core.wording import one_line, plural, shorten
+from nbagent.tables.names import literal
+from nbagent.tables.steps.fields import Source
+from nbagent.tables.steps.literals import literal_for
+from nbagent.tables.steps.step import Step
+
+_WORD = r"[\p{L}\p{N}\p{M}!#$%&'*+/=?^_`{|}~-]+"
+_LABEL = r"[\p{L}\p{N}](?:[\p{L}\p{N}\p{M}-]*[\p{L}\p{N}\p{M}])?"
+EMAIL = rf"{_WORD}(?:\.{_WORD})*@(?:{_LABEL}\.)+(?:\p{{L}}[\p{{L}}\p{{M}}]+|xn--[a-z0-9-]+)"
+
+
+@dataclass(frozen=True)
+class Rules:
+    required: Sequence[str]
+    unique: Sequence[str]
+    emails: Sequence[str]
+    allowed: Mapping[str, Sequence[Any]]
+    patterns: Mapping[str, str]
+    conditions: Sequence[str]
+
+
+def _fits(text: str, pattern: str) -> str:
+    anchored = literal(rf"\A(?:{pattern})\z")
+    return f"coalesce(regexp_matches({text}, {anchored}), FALSE)"
+
+
+def _faults(rules: Rules, source: Source) -> Iterator[tuple[str, str]]:
+    """Each reason, with the condition under which a row has it."""
+    for field in source.chosen([*rules.required, *rules.emails]):
+        yield f"{field.name} is missing", field.is_missing
+    for field in source.chosen(rules.unique):
+        repeated = f"count(*) OVER (PARTITION BY {field.sql}) > 1"
+        yield f"{field.name} is not unique", f"{repeated} AND NOT {field.is_missing}"
+    for field in source.chosen(rules.emails):
+        fault = f"NOT {_fits(f'trim({field.text})', EMAIL)} AND NOT {field.is_missing}"
+        yield f"{field.name} is not an email address", fault
+    for name, values in rules.allowed.items():
+        field = source.field(name)
+        subject = field.text if field.family == "text" else field.sql
+        tests = [f"{subject} = {literal_for(field, value)}" for value in values] or ["FALSE"]
+        yield f"{field.name} is not an allowed value", f"NOT coalesce({' OR '.join(tests)}, FALSE)"
+    for name, pattern in rules.patterns.items():
+        field = source.field(name)
+        yield f"{field.name} does not match {pattern}", f"NOT {_fits(field.text, pattern)}"
+
+
+def validate_table(frame: Any, rules: Rules, context: ToolContext) -> Any:
+    step = Step(context, frame, expressions=rules.conditions)
+    faults = dict(_faults(rules, step.source))
+    for written, condition in zip(rules.conditions, step.expressions, strict=True):
+        ((_, kind),) = step.engine.columns(f"SELECT {condition} FROM {step.source.sql}")
+        if kind != "BOOLEAN":
+            raise ToolError(f"{shorten(written, 60)} is no condition. Write one such as net >= 0.")
+        faults[f"{one_line(written)} does not hold"] = f"NOT coalesce({condition}, FALSE)"
+    if not faults:
+        raise ToolError("Give a rule: required, unique, emails, allowed, patterns or conditions.")
+    for reason, count in zip(faults, step.counts(*faults.values()), strict=True):
+        if count:
+            context.warn(f"{plural(count, 'row')} failed: {reason}.")
+    reasons = ", ".join(f"CASE WHEN {fault} THEN {literal(r)} END" for r, fault in faults.items())
+    fails = " OR ".join(f"({fault})" for fault in faults.values())
+    rejects = step.result({step.source.free_name("reason"): f"concat_ws('; ', {reasons})"}, fails)
+    return step.finish(step.result(where=f"NOT ({fails})"), rejects=rejects)

@@ -1,0 +1,1 @@
+"""Writing a table to a file: all of it or nothing."""

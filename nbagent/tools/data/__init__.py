@@ -1,0 +1,1 @@
+"""Tools for structured data that is not yet a frame."""

@@ -1,0 +1,121 @@
+"""Reading a prompt as orders, each with the table tool that carries it out. English only."""
+
+import re
+from collections.abc import Collection
+from dataclasses import dataclass
+
+from nbagent.core.save_wording import TABLE_FILE
+
+_REMOVE = (
+    r"(?:drop|remove|delete|discard|exclude|get rid of|throw (?:out|away)|take out|filter out)"
+)
+_EMPTY = r"(?:missing|empty|blank|null|nan)s?\b"
+_SAVE = r"(?:save|export|write|store|put)"
+CHART = r"(?:chart|plot|graph|histogram|heat ?map|scatter(?:plot)?|boxplot)"
+PICTURE = r"\.(?:png|svg|pdf|jpe?g)\b"
+DATABASE_FILE = r"\.(?:db|sqlite3?|duckdb|ddb)\b"
+_DATABASE = rf"(?:{DATABASE_FILE}|\b(?:database|db)\b)"
+_FORMAT = r"\b(?:workbook|excel|spreadsheet|sheet|parquet|csv|json)\b"
+DRAW = r"(?:(?:draw|make|show|create|give)(?: me)? )?(?:an? )?"
+_PLACE = rf"(?:{TABLE_FILE.pattern}|\.(?:xls|ods|txt|zip)\b|\b(?:folder|directory|files?)\b|\w/|\*)"
+
+# Each is matched at the start of a clause, and the first that fits is taken.
+_ORDERS = {
+    "save_chart": rf"{_SAVE}\b.*(?:{PICTURE}|\b(?:png|svg|picture|image)\b)",
+    "database_write": rf"(?:{_SAVE}|append|insert|upload)\b.*{_DATABASE}",
+    "write_table": rf"{_SAVE}\b.*(?:{TABLE_FILE.pattern}|{_FORMAT})",
+    "read_table": rf"(?:read|load|open|import|stack|combine|concat\w*|merge)\b.*{_PLACE}",
+    "stack_tables": r"(?:stack|concat\w*|union)\b",
+    "dedupe": rf"de-?dup\w*|{_REMOVE} (?:\w+ ){{0,2}}(?:duplicate[ds]?|dupes|repeated)\b",
+    "validate_table": (
+        rf"validate\b|reject\b|set\b.*\baside\b|(?:check|verify|ensure|make sure) that\b"
+        rf"|(?:{_REMOVE}|separate|flag) (?:\w+ ){{0,4}}(?:bad|invalid|malformed) e-?mail"
+    ),
+    "drop_missing": (
+        rf"{_REMOVE} (?:\w+ ){{1,3}}(?:with|where|that have|having|without)\b"
+        rf".*\b(?:{_EMPTY}|no\b)"
+    ),
+    "fill_missing": rf"(?:fill|impute)\b.*\b(?:{_EMPTY}|gaps?\b)|forward.fill",
+    "convert_column": (
+        r"(?:fix|parse|repair|clean(?: up)?) (?:\w+ ){0,3}"
+        r"(?:dates?|amounts?|numbers|prices|types)\b"
+        r"|(?:convert|cast|turn|parse)\b.* (?:to|into|as) (?:an? |real |proper )?"
+        r"(?:number|numeric|integer|float|date(?:time)?|text|string|boolean)s?\b"
+    ),
+    "clean_text": (
+        r"(?:trim|strip|(?:lower|upper|title) ?case|capitali[sz]e)\b" r"(?!.* (?:from|off|out)\b)"
+    ),
+    "split_column": r"split\b.*\binto\b",
+    "recode": r"recode\b",
+    "join_tables": r"(?:(?:left|inner|full|outer)[ -])?(?:join|merge)\b",
+    "compare_tables": r"(?:compare|reconcile|diff)\b",
+    "unpivot": r"unpivot\b|melt\b|(?:reshape|turn|make)\b.*\blong\b",
+    "pivot": r"pivot\b|cross-?tab\w*",
+    "classify_rows": r"(?:classify|categori[sz]e|label|tag)\b.* (?:as|into)\b",
+    "extract_rows": r"(?:extract|pull(?: out)?)\b.*\b(?:from|out of)\b",
+    "chart": (
+        r"(?:chart|plot|graph|visuali[sz]e)\b"
+        rf"|{DRAW}(?:\w+ )?{CHART}s? (?:of|for|with|showing)\b"
+    ),
+    "map_column": r"(?:apply|run|use|call|map)\b",
+    "sql": (
+        r"(?:keep|filter|select|add|total|sum|count|sort|order by|group|rename|compute|calculate|"
+        rf"average|round|replace|{_REMOVE}|find|list|show)\b"
+    ),
+}
+_LEAD = r"(?:(?:now|please|also|then|and|finally|first|next|just)\b[, ]*|(?:\d+[.)]|[-*•]) )*"
+_BREAK = re.compile(r"([,;.:] +|\s*\n\s*| (?=(?:and|then) ))")
+# It says which row to keep, and is no step of its own.
+_WHICH_DUPLICATE = re.compile(
+    r"keep\w* (?:only )?the (?:most|first|last|latest|newest|oldest|earliest|highest|lowest)"
+)
+
+
+@dataclass(frozen=True)
+class Order:
+    # None for a first clause that is no order, such as "revenue by month".
+    tool: str | None
+    clause: str
+
+
+def _tool_for(clause: str, tools: Collection[str]) -> str | None:
+    fitting = (
+        name for name, cue in _ORDERS.items() if re.match(cue, clause, re.IGNORECASE | re.DOTALL)
+    )
+    return next((name for name in fitting if name in tools), None)
+
+
+def orders_in(prompt: str, tools: Collection[str]) -> list[Order]:
+    """A clause that is no order belongs to the one before it."""
+    first, *rest = _BREAK.split(prompt.strip())
+    pieces = [("", first), *zip(rest[::2], rest[1::2], strict=True)]
+    orders: list[Order] = []
+    for place, (gap, piece) in enumerate(pieces):
+        clause = re.sub(rf"(?i)^{_LEAD}", "", piece)
+        # An order may run over a comma, as in "classify as a, b or c".
+        tool = _tool_for(clause, tools) or _with_the_next(clause, pieces[place + 1 :], tools)
+        last = orders[-1] if orders else None
+        if (
+            last
+            and last.tool == "chart"
+            and not tool
+            and gap == ", "
+            and re.match(r"and .+ (?:by|per|over) ", piece)
+        ):
+            tool = "chart"
+        if last and (
+            not tool or (last.tool == "dedupe" and _WHICH_DUPLICATE.match(clause.lower()))
+        ):
+            orders[-1] = Order(last.tool, last.clause + gap + piece)
+        elif clause:
+            orders.append(Order(tool, clause))
+    return [Order(order.tool, order.clause.rstrip(" .,")) for order in orders]
+
+
+def _with_the_next(clause: str, later: list[tuple[str, str]], tools: Collection[str]) -> str | None:
+    for gap, piece in later[:6]:
+        if not clause or _tool_for(re.sub(rf"(?i)^{_LEAD}", "", piece), tools):
+            return None
+        if tool := _tool_for(clause := clause + gap + piece, tools):
+            return tool
+    return None
