@@ -20,11 +20,31 @@ from nbagent import Access, Agent, NbagentError, Policy, ToolCall, call_tool, ca
 from nbagent.testing import ScriptedModel
 from nbagent.tools.mcp import MCPServer
 
-# A new tool needs a call here.
+# A new tool needs a call here. The charts' export is in test_charts.py.
 EXAMPLES = {
     "sql": {"query": BY_SHOP},
     "profile_table": {"frame": "sales"},
     "write_table": {"frame": "sales", "path": "out/sales.csv"},
+    "read_table": {"path": "note.txt", "header_row": 0},
+    "add_column": {"frame": "sales", "name": "twice", "expression": "units * 2"},
+    "convert_column": {"frame": "sales", "column": "Gross Pay", "to": "integer"},
+    "split_column": {"frame": "sales", "column": "shop", "separator": "o", "into": ["a", "b"]},
+    "recode": {"frame": "sales", "column": "shop", "mapping": {"Rome": "Roma"}},
+    "clean_text": {"frame": "sales", "case": "upper"},
+    "fill_missing": {"frame": "sales", "columns": ["units"], "value": 0},
+    "drop_missing": {"frame": "sales"},
+    "dedupe": {"frame": "sales", "columns": ["shop"]},
+    "validate_table": {"frame": "sales", "conditions": ["units > 1"]},
+    "pivot": {"frame": "sales", "rows": ["units"], "columns": "shop"},
+    "unpivot": {"frame": "sales", "columns": ["units", "Gross Pay"]},
+    "join_tables": {"left": "sales", "right": "sales", "on": ["units"]},
+    "stack_tables": {"frames": ["sales", "sales"]},
+    "compare_tables": {"left": "sales", "right": "sales", "on": ["units"]},
+    "map_column": {"frame": "sales", "column": "units", "tool": "calculator"},
+    "classify_rows": {"frame": "sales", "column": "shop", "labels": ["north", "south"]},
+    "extract_rows": {"frame": "sales", "column": "shop", "fields": {"city": "text"}},
+    "database_query": {"database": "empty.db", "query": "SELECT $n AS n", "params": {"n": 1}},
+    "database_write": {"frame": "sales", "database": "out/new.db", "table": "sales"},
     "calculator": {"expression": "0.1 + 0.2"},
     "statistics": {"frame": "sales", "column": "units"},
     "datetime_now": {"timezone": "Asia/Tokyo"},
@@ -35,6 +55,7 @@ EXAMPLES = {
     "shell_exec": {"argv": [sys.executable, "-c", "open('note.txt', 'w').write('42')"]},
     "http_get": {"url": "{site}/note.txt"},
 }
+ANSWERS = {"classify_rows": ["north", "south"], "extract_rows": ['{"city": null}'] * 2}
 WITHOUT_NBAGENT = {"sql", "write_table", "file_read", "file_write", "file_delete"}
 
 
@@ -56,6 +77,7 @@ def files():
 def start_over():
     shutil.rmtree("out", ignore_errors=True)
     Path("note.txt").write_text("café\n")
+    Path("empty.db").touch()
 
 
 @pytest.fixture
@@ -67,14 +89,15 @@ def site():
         server.shutdown()
 
 
-@pytest.mark.parametrize("name", [known.name for known in catalog()])
+@pytest.mark.parametrize("name", [t.name for t in catalog() if "chart" not in t.name])
 def test_every_tool(name, sales, site):
     args = {k: v.format(site=site) if k == "url" else v for k, v in EXAMPLES[name].items()}
     access = Access(delete=True, commands=[sys.executable], hosts=["127.0.0.1"])
     start_over()
-    script = [ToolCall(name, args), "Done."]
-    run = play(script, {"sales": sales}, tools=[name], access=access, approve=lambda call: True)
-    (call,), written = run.calls, files()
+    script = [ToolCall(name, args), *ANSWERS.get(name, ()), "Done."]
+    tools = [name, "calculator"]
+    run = play(script, {"sales": sales}, tools=tools, access=access, approve=lambda call: True)
+    call, written = run.calls[-1], files()
     assert call.status == "ok", call.error
 
     start_over()

@@ -87,7 +87,7 @@ def engine_of(database: Any, read_only: bool) -> Any:
 
 @contextmanager
 def transaction(database: Any, read_only: bool, context: ToolContext) -> Iterator[Any]:
-    """A SQLAlchemy connection. What is not committed is rolled back, so the next call starts clean."""
+    """A SQLAlchemy connection. What is not committed is rolled back."""
     with engine_of(database, read_only).connect() as connection, ExitStack() as stack:
         driver = connection.connection.driver_connection
         stop: Callable[[], object]

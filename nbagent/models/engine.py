@@ -101,7 +101,7 @@ class Engine:
     def _in_doubt(self, request: Request) -> bool:
         """Whether the model is about to write a query, while it leans to declining."""
         threshold, turn, words = self.wire.doubt_threshold, request.turns[-1], self.vocabulary
-        if threshold is None or turn.steps or not turn.inputs:
+        if threshold is None or turn.steps or not turn.inputs or request.owed not in (None, "sql"):
             return False
         logits = self.runtime.logits()
         querying = words.piece(int(logits.argmax())).upper() in (FENCE.encode(), b"SELECT", b"WITH")

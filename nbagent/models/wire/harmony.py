@@ -64,10 +64,10 @@ class Harmony(Wire):
 
     def render(self, request: Request, messages: Sequence[Message]) -> list[str]:
         developer = f"# Instructions\n\n{request.system}"
-        if request.tools:
+        if listed := [tool for tool in request.tools if tool.listed]:
             developer += (
                 "\n\n# Tools\n\n## functions\n\nnamespace functions {\n\n"
-                f"{''.join(_declaration(t) for t in request.tools if t.listed)}}} // namespace functions"
+                f"{''.join(map(_declaration, listed))}}} // namespace functions"
             )
         system = Markup(_SYSTEM.format(effort="medium" if request.think else "low"))
         segments: list[str] = [system, Markup("<|start|>developer<|message|>"), developer, _END]

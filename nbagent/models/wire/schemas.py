@@ -103,13 +103,15 @@ def arguments_rule(parameters: Mapping[str, Any], references: Sequence[str]) -> 
 
 
 def narrowed(parameters: Mapping[str, Any], arguments: Mapping[str, Any]) -> dict[str, Any]:
-    """With only the required arguments and these, of which one may say `"required": True`."""
-    own, required = parameters["properties"], parameters.get("required", [])
-    names = [name for name in own if name in required or name in arguments]
-    properties = {name: arguments.get(name) or _as_plain_optional(own[name]) for name in names}
-    needed = [name for name in names if name in required or arguments[name].get("required") is True]
-    bare = {n: {k: v for k, v in p.items() if v is not True} for n, p in properties.items()}
-    return {**parameters, "properties": bare, "required": needed}
+    """With only the required arguments and these, each of which may say `"required": True`."""
+    properties, needed = {}, []
+    for name, own in parameters["properties"].items():
+        schema = dict(arguments.get(name, {}))
+        is_needed = schema.pop("required", False) or name in parameters.get("required", ())
+        if is_needed or name in arguments:
+            properties[name] = schema or _as_plain_optional(own)
+            needed += [name] * is_needed
+    return {**parameters, "properties": properties, "required": needed}
 
 
 def _as_plain_optional(schema: Any) -> Any:

@@ -65,6 +65,11 @@ _ORDERS = {
 }
 _LEAD = r"(?:(?:now|please|also|then|and|finally|first|next|just)\b[, ]*|(?:\d+[.)]|[-*•]) )*"
 _BREAK = re.compile(r"([,;.:] +|\s*\n\s*| (?=(?:and|then) ))")
+# A second order of the same kind, with its verb left out.
+_ANOTHER = {
+    "chart": r", and .+ (?:by|per|over) ",
+    "write_table": rf",? (?:and )?.+ (?:to|as|in|into|on) .*(?:{TABLE_FILE.pattern}|\bsheet\b)",
+}
 # It says which row to keep, and is no step of its own.
 _WHICH_DUPLICATE = re.compile(
     r"keep\w* (?:only )?the (?:most|first|last|latest|newest|oldest|earliest|highest|lowest)"
@@ -95,14 +100,8 @@ def orders_in(prompt: str, tools: Collection[str]) -> list[Order]:
         # An order may run over a comma, as in "classify as a, b or c".
         tool = _tool_for(clause, tools) or _with_the_next(clause, pieces[place + 1 :], tools)
         last = orders[-1] if orders else None
-        if (
-            last
-            and last.tool == "chart"
-            and not tool
-            and gap == ", "
-            and re.match(r"and .+ (?:by|per|over) ", piece)
-        ):
-            tool = "chart"
+        if last and not tool and re.match(_ANOTHER.get(str(last.tool), "(?!)"), gap + piece):
+            tool = last.tool
         if last and (
             not tool or (last.tool == "dedupe" and _WHICH_DUPLICATE.match(clause.lower()))
         ):

@@ -25,10 +25,10 @@ _DECIMAL_MARK = r"decimal (?:comma|point)|thousands"
 _AGGREGATES = {
     "mean": r"\b(?:mean|average|avg)",
     "median": r"\bmedian",
-    "count": r"\b(?:count|number of|how many)",
+    "count": r"\b(?:counts?\b|number of|how many)",
     "max": r"\b(?:max|highest|largest)",
     "min": r"\b(?:min\b|minimum|lowest|smallest)",
-    "sum": r"\b(?:sum|total)",
+    "sum": r"\b(?:sum\b|total)",
 }
 # An option is offered if the clause has its cue. Where each value has a cue, that is its value.
 _OPTIONS: dict[str, dict[str, str | dict[str, str]]] = {
@@ -88,7 +88,7 @@ _OPTIONS: dict[str, dict[str, str | dict[str, str]]] = {
     "recode": {"into": r"new column|\bcalled|\bnamed"},
     "classify_rows": {"into": r"column|\bcalled|\bnamed"},
     "map_column": {"into": r"\b(?:as|into|column|called|named)\b", "args": r"\bwith\b|="},
-    "unpivot": {"name": "", "value": ""},
+    "unpivot": {"value": r"\b(?:called|named|values? (?:as|in))\b"},
 }
 _SUFFIXES = {
     "xlsx": r"workbook|excel|spreadsheet|sheet",
@@ -182,7 +182,7 @@ def narrowed(ask: Ask, position: Position) -> Narrowing:
             values = [value for value, pattern in cue.items() if ask.says(pattern)]
             arguments |= {option: _one_of(values[:1])} if values else {}
         elif ask.says(cue):
-            arguments[option] = {}
+            arguments[option] = {"required": True}
     for key, schema in ask.tool.parameters["properties"].items():
         is_due = key in ask.tool.parameters.get("required", ())
         plain = next(iter(schema.get("anyOf", ())), schema)
@@ -223,8 +223,6 @@ def _read(order: _Order, arguments: Arguments) -> Arguments:
 
 def _write(order: _Order, arguments: Arguments) -> Arguments:
     ask = order.ask
-    if "sheet" in arguments:
-        arguments["sheet"] = {"type": "string", "required": True}
     files = FILE.findall(ask.clause) or [{"$ref": name} for name in ask.wording.files]
     if files or ("sheet" in arguments and (files := re.findall(r"\S+\.xlsx", ask.wording.prompt))):
         # A name with spaces is more than its last word.
@@ -296,19 +294,9 @@ def _validate(order: _Order, arguments: Arguments) -> Arguments:
     ):
         arguments["emails"] = _some_of(fitting)
     rules = [name for name in _OPTIONS["validate_table"] if name in arguments]
-    if len(rules) > 1:
-        return {
-            name: {**part, "required": name == "frame"} if part else {}
-            for name, part in arguments.items()
-        }
-    if rules == ["conditions"] or not rules:
-        arguments["conditions"] = {
-            "type": "array",
-            "items": {"type": "string"},
-            "minItems": 1,
-            "required": True,
-        }
-    return arguments
+    if len(rules) > 1:  # a cue such as "has a" may belong to another rule
+        arguments |= {name: arguments[name] | {"required": False} for name in rules}
+    return arguments if rules else arguments | {"conditions": {"required": True}}
 
 
 def _two_tables(order: _Order, arguments: Arguments) -> Arguments:
@@ -339,6 +327,20 @@ def _two_tables(order: _Order, arguments: Arguments) -> Arguments:
 def _pivot(order: _Order, arguments: Arguments) -> Arguments:
     counts = arguments.get("aggregate", {}).get("enum") == ["count"]
     return arguments | ({} if counts else {"values": {"enum": order.labels}})
+
+
+def _unpivot(order: _Order, arguments: Arguments) -> Arguments:
+    """In "one row per shop and month", shop is kept, and month names the new column."""
+    said, *after = re.split(r"(?i)\b(?:per|for each|keeping|keep)\b", order.ask.clause, maxsplit=1)
+    others = [label for label in order.labels if not any(mentioned(label, text) for text in after)]
+    words = re.findall(r"\b(?!and\b|the\b)[a-z_]{3,}", " ".join(after))
+    new = [word for word in words if not any(mentioned(label, word) for label in order.labels)]
+    arguments |= {"name": _one_of(new)} if new else {}
+    if len(order.subjects) == 1 and not any(mentioned(label, said) for label in others):
+        numbers = glimpse(order.frames[order.subjects[0]]).head.select_dtypes("number")
+        if melted := [str(label) for label in numbers if str(label) in others]:
+            return arguments | {"columns": _one_of([melted])}
+    return arguments | ({"columns": _some_of(others)} if others else {})
 
 
 def _chart(order: _Order, arguments: Arguments) -> Arguments:
@@ -387,6 +389,7 @@ _SPECIAL: dict[str, Callable[[_Order, Arguments], Narrowing]] = {
     "validate_table": _validate,
     **dict.fromkeys(("join_tables", "compare_tables", "stack_tables"), _two_tables),
     "pivot": _pivot,
+    "unpivot": _unpivot,
     "chart": _chart,
     "map_column": _map,
     "database_write": _database_write,
