@@ -17,7 +17,7 @@ from nbagent.core.calls import Status, ToolResult, call_of
 from nbagent.core.conversation import DEFAULT_RECORDS, Conversation, Entry, results_of
 from nbagent.core.errors import NbagentError
 from nbagent.core.events import Event, Listener, RunFinished, RunStarted
-from nbagent.core.frames import as_frame, is_database, labels_of
+from nbagent.core.frames import as_frame, is_database, is_shared, labels_of
 from nbagent.core.hooks import as_hooks
 from nbagent.core.instructions import SYSTEM
 from nbagent.core.loop import Loop
@@ -141,8 +141,8 @@ class Agent:
     ) -> RunResult:
         """Continue the conversation. `frames` and `params` stay in use until others are given."""
         last = self._last_task
-        frames, databases = (last.frames, {}) if frames is None else _checked_frames(frames)
-        given = {**(last.params if params is None else params), **databases}
+        frames, shared = (last.frames, {}) if frames is None else _checked_frames(frames)
+        given = {**(last.params if params is None else params), **shared}
         if self._has_default_tools and any(map(is_database, given.values())):
             self._tools = with_database_query(self._tools)
         self._last_task = Task(prompt, frames, given)
@@ -159,11 +159,11 @@ class Agent:
         last = self._last_task
         call = call_of(name, args)
         try:
-            frames, databases = (last.frames, {}) if frames is None else _checked_frames(frames)
+            frames, shared = (last.frames, {}) if frames is None else _checked_frames(frames)
         except NbagentError as error:
             with self._pipeline(Workspace({}, {}, {})) as pipeline:
                 return pipeline.refuse(call, Status.INVALID, str(error))
-        inputs = {**last.params, **databases, **frames}
+        inputs = {**last.params, **shared, **frames}
         workspace = Workspace(inputs, results_of(self._conversation.entries), {})
         with self._pipeline(workspace) as pipeline:
             return pipeline.call(call)
@@ -307,15 +307,15 @@ class WhenAsked:
 
 
 def _checked_frames(frames: Mapping[str, Any]) -> tuple[dict[str, Any], dict[str, Any]]:
-    """The tables, and the databases."""
+    """The tables, and the databases and charts."""
     if not isinstance(frames, Mapping):
         raise NbagentError('frames must map names to DataFrames, as in {"orders": orders}.')
-    databases = {str(name): value for name, value in frames.items() if is_database(value)}
-    checked = {str(n): as_frame(value) for n, value in frames.items() if n not in databases}
+    shared = {str(name): value for name, value in frames.items() if is_shared(value)}
+    checked = {str(n): as_frame(value) for n, value in frames.items() if n not in shared}
     for name, frame in checked.items():
         if frame is None:
             raise NbagentError(
                 f"{name} is not a DataFrame. For a file, give read_table(path, "
                 "lazy=True); for a value, use params."
             )
-    return checked, databases
+    return checked, shared

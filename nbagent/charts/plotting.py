@@ -86,7 +86,7 @@ class Plot:
     def name_axes(self, x: str, y: str) -> None:
         self.axes.set(xlabel=label(x), ylabel=label(y))
 
-    def name_ticks(self, values: Any, first: int = 0) -> None:
+    def name_ticks(self, values: Any, places: Any = None) -> None:
         labels = [*map(label, values)]
         slanted = {
             "rotation": 45 if len(labels) <= 30 else 90,
@@ -95,7 +95,7 @@ class Plot:
         }
         crowded = len(labels) * (max(map(len, labels)) + 2) > 80
         self.axes.set_xticks(
-            range(first, first + len(labels)), labels, **slanted if crowded else {}
+            range(len(labels)) if places is None else places, labels, **slanted if crowded else {}
         )
 
     def add_legend(self, handles: list[Any], names: list[Any]) -> None:

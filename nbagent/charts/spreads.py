@@ -95,7 +95,7 @@ def box(plot: Plot) -> None:
         plot.distinct(group, _MOST_BOXES)
     boxes = [figures for field in fields for figures in _boxes(plot, field, group)]
     plot.axes.bxp(boxes, patch_artist=True, boxprops={"facecolor": "#c6dbef"})
-    plot.name_ticks([figures["name"] for figures in boxes], first=1)
+    plot.name_ticks([figures["name"] for figures in boxes], range(1, len(boxes) + 1))
     plot.name_axes(
         group.name if group else "column", fields[0].name if len(fields) == 1 else "value"
     )

@@ -14,6 +14,7 @@ from nbagent.tables.steps.fields import PLACE, Field, listed
 from nbagent.tables.steps.reshaping import aggregated
 
 _MOST_BARS, _MOST_POINTS, _MOST_CELLS_A_SIDE, _MOST_CELLS_LABELLED = 60, 2000, 100, 150
+_MOST_DAYS_NAMED = 12
 
 
 class _Totals:
@@ -90,6 +91,12 @@ def line(plot: Plot) -> None:
     else:
         data = _thinned(plot, rows, totals)
     series = _by_series(plot, data.sort_values("k0"), totals)
+    if (
+        x.family == "date"
+        and len(days := data["k0"].drop_duplicates().sort_values()) <= _MOST_DAYS_NAMED
+    ):
+        are_months = (days == days.dt.normalize()).all() and days.dt.is_month_start.all()
+        plot.name_ticks(days.dt.strftime("%b %Y") if are_months else days, days)
     handles = [
         plot.axes.plot(
             part["k0"], part["v0"].astype(float), marker="o" if len(part) <= 40 else "", ms=4

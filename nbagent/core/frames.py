@@ -54,6 +54,11 @@ def is_database(value: object) -> bool:
     return is_a(value, "sqlalchemy.Engine")
 
 
+def is_shared(value: object) -> bool:
+    """Whether it goes by its name, as a table does, and is never copied."""
+    return is_chart(value) or is_database(value)
+
+
 def is_pandas_type(annotation: object, name: str) -> bool:
     pandas = sys.modules.get("pandas")
     return pandas is not None and annotation is getattr(pandas, name)

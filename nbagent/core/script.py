@@ -17,7 +17,7 @@ class DoneCall:
     name: str
     args: dict[str, Any]
     ref: str | None
-    # The frames, parameters and results that it read, and the tables and databases among them.
+    # The names that it read, and those of tables, charts and databases among them.
     reads: frozenset[str]
     tables: frozenset[str]
     # The call behind each result that it read.
@@ -73,7 +73,7 @@ class Script:
                     result.args,
                     result.ref,
                     result._reads,
-                    result._reads.intersection({*workspace.frames, *workspace.databases}),
+                    result._reads.intersection({*workspace.frames, *workspace.shared}),
                     {name: made[name] for name in sorted(result._reads) if name in made},
                     {n: tool_source(n) for n in (result.name, *helpers) if n in pipeline.tools},
                     access,

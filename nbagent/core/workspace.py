@@ -17,6 +17,7 @@ from nbagent.core.frames import (
     is_frame,
     is_lazy,
     is_pandas,
+    is_shared,
     labels_of,
 )
 from nbagent.core.glimpse import collected
@@ -32,10 +33,6 @@ RESULT_NAME = re.compile(r"result_(\d+)")
 def further_name(result: str, role: str) -> str:
     """The name of a tool's further table, such as result_2_rejects."""
     return f"{result}_{role}"
-
-
-def _is_shared(value: object) -> bool:
-    return is_database(value) or is_chart(value)
 
 
 def is_reference(value: object) -> bool:
@@ -69,6 +66,10 @@ class Workspace:
     @property
     def databases(self) -> dict[str, Any]:
         return {name: value for name, value in self._values.items() if is_database(value)}
+
+    @property
+    def shared(self) -> dict[str, Any]:
+        return self.databases | self.charts
 
     @property
     def charts(self) -> dict[str, Any]:
@@ -109,7 +110,7 @@ class Workspace:
         if not secret and holds_secret(value):
             raise ToolError(f"{name} holds a secret, which only a Secret parameter may take.")
         self.reads.add(name)
-        if _is_shared(value):
+        if is_shared(value):
             return value
         return name if is_frame(value) else copy.deepcopy(value)
 
@@ -119,7 +120,7 @@ class Workspace:
     def snapshot(self) -> Workspace:
         """The values as they are now, whatever the notebook does to them later."""
         values = {
-            name: frozen(value) if is_frame(value) or _is_shared(value) else copy.copy(value)
+            name: frozen(value) if is_frame(value) or is_shared(value) else copy.copy(value)
             for name, value in self._values.items()
         }
         return Workspace({}, values, {})

@@ -197,7 +197,8 @@ class Engine:
             return stream
         key = (name, *stream.schema.names)
         if key not in self._spills:
-            self._spills[key] = streams.Spill(_checked(stream, self._context), stream.schema)
+            batches = streams.checked_batches(stream, self._context)
+            self._spills[key] = streams.Spill(batches, stream.schema)
         return self._spills[key]
 
     def _scans_relations_at_once(self, tree: exp.Expr) -> bool:
@@ -207,12 +208,6 @@ class Engine:
         return sum(scans[name.lower()] for name in relations) > 1 or any(
             scans[cte.alias.lower()] > 1 for cte in tree.find_all(exp.CTE)
         )
-
-
-def _checked(stream: streams.Stream, context: ToolContext) -> Iterator[Any]:
-    for batch in stream.reader():
-        context.check()
-        yield batch
 
 
 def _named(columns: list[Any], tree: exp.Expr) -> list[Any]:

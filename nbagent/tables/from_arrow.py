@@ -56,6 +56,10 @@ def _series(array: Any, source: Column | None, zone: tzinfo | None, exact: bool)
     if pa.types.is_dictionary(kind):
         ordered = bool(source and getattr(source.values.dtype, "ordered", False))
         array = array.cast(pa.dictionary(pa.int32(), kind.value_type, ordered))
+    if pa.types.is_string(kind) or pa.types.is_large_string(kind):
+        # Only for a table does pyarrow spare making a Python object of each text.
+        texts: pd.Series[Any] = pa.table([array], [""]).to_pandas().iloc[:, 0]
+        return texts
     # As floats, integers with gaps would lose digits.
     nullable = None
     if array.null_count and pa.types.is_integer(kind):

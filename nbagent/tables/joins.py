@@ -74,7 +74,7 @@ def _conditions(clause: exp.Expr | None) -> list[exp.Expr]:
     if clause is None:
         return []
     inner = clause.this.unnest() if isinstance(clause, exp.Where) else clause.unnest()
-    return [*map(exp.Expr.unnest, inner.flatten())] if isinstance(inner, exp.And) else [inner]
+    return list(inner.flatten()) if isinstance(inner, exp.And) else [inner]
 
 
 def _tables_in(node: exp.Expr) -> set[str]:
@@ -146,8 +146,10 @@ def _subject(sides: Sequence[_Side], counts: Sequence[_Count], select: exp.Selec
     left, right = sides
     if _owns_key(left, right) or _owns_key(right, left):
         return int(_owns_key(left, right))
+    if _added_up(left, select) or _added_up(right, select):
+        return int(not _added_up(left, select))
     one_to_many = counts[0].repeated and not counts[1].repeated
-    return int(bool(one_to_many and select.find(exp.AggFunc) and not _added_up(left, select)))
+    return int(bool(one_to_many and select.find(exp.AggFunc)))
 
 
 def _doubts(join: exp.Join, engine: Engine) -> Iterator[str]:

@@ -3,7 +3,7 @@
 import os
 import tempfile
 import weakref
-from collections.abc import Generator, Iterable, Sequence
+from collections.abc import Generator, Iterable, Iterator, Sequence
 from contextlib import closing, suppress
 from itertools import chain
 from pathlib import Path
@@ -12,9 +12,13 @@ from typing import Any
 import duckdb
 import pyarrow as pa
 
-from nbagent.core.frames import Kind, is_a, kind_of, labels_of
+from nbagent.core.context import ToolContext
+from nbagent.core.errors import ToolError
+from nbagent.core.frames import Kind, is_a, kind_of
 from nbagent.core.glimpse import arrow_head, glimpse
+from nbagent.core.wording import one_line, shorten
 from nbagent.tables.names import quoted
+from nbagent.tables.stopping import watching
 
 BATCH_ROWS = 100_000
 MOST_BYTES_HELD = 64_000_000
@@ -62,10 +66,9 @@ def _fragment_batches(fragment: Any, schema: Any, names: list[str]) -> Iterable[
 class Stream:
     """Some columns of a table, under new names. It can be read again and again."""
 
-    def __init__(self, table: Any, names: dict[int, str] | None = None) -> None:
+    def __init__(self, table: Any, names: dict[int, str]) -> None:
         """`names` has the places of the columns that are wanted."""
-        self._table = table
-        self._names = dict(enumerate(labels_of(table))) if names is None else names
+        self._table, self._names = table, names
         types = arrow_head(table, 0).schema.types
         self.schema = pa.schema([(name, types[place]) for place, name in self._names.items()])
         self._reading: list[Generator[Any, None, None]] = []
@@ -157,5 +160,13 @@ def _with_whole_sums(table: Any) -> Any:
     return table
 
 
-def streaming(table: Any, names: dict[int, str] | None = None) -> closing[Stream]:
-    return closing(Stream(table, names))
+def checked_batches(stream: Stream, context: ToolContext) -> Iterator[Any]:
+    """For reading on the tool's own thread. The first has no rows, so that there always is one."""
+    try:
+        with closing(stream), watching(stream.interrupt, context):
+            yield pa.RecordBatch.from_pylist([], stream.schema)
+            for batch in stream.reader():
+                context.check()
+                yield batch
+    except Exception as error:  # each library has its own
+        raise ToolError(f"The table cannot be read: {shorten(one_line(error), 200)}") from error

@@ -33,6 +33,11 @@ def warnings(query, kind="pandas"):
         "SELECT * FROM orders JOIN (SELECT max(net) AS net FROM orders) USING (net)",
         "SELECT * FROM orders a JOIN orders b USING (customer_id)",
         "SELECT * FROM orders, items",
+        "SELECT * FROM orders o JOIN prices p ON (o.sku = p.sku "
+        "AND (now OR price > 9)) AND net > 0",
+        "SELECT * FROM orders o JOIN prices p ON o.sku = p.sku AND "
+        "p.price + 4 = o.net + 0 * p.price",
+        "FROM orders o WHERE EXISTS (FROM items JOIN prices USING (sku) WHERE sku = o.sku AND now)",
     ],
 )
 def test_a_clean_join_is_quiet(query):

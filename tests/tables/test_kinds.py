@@ -30,7 +30,7 @@ def test_a_run_its_file_and_its_export(kind, sales):
     model = RecordingModel([sql(BY_SHOP), write("result_1", "pay.csv"), "Rome has 1,254.56."])
     run = Agent(model, approve=lambda call: True).run("pay by shop", {"sales": table})
     assert (type(run.value), records(run.value), run.warnings) == (RESULTS[kind], PAY, [])
-    assert "'Oslo', 'Rome'" in model.seen[0]
+    assert "'Oslo', 'Rome'" in model.requests[0].turns[0].inputs["sales"]
     assert "Rome,1254.56" in model.seen[1]
     assert Path("pay.csv").read_text() == "shop,pay\nOslo,40.5\nRome,1254.56\n"
     exec(run.to_code(), scope := {"sales": table})

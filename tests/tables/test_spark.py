@@ -123,6 +123,7 @@ def test_parameters_stay_values_and_a_pandas_frame_can_be_joined(tables):
     query = 'SELECT id, $text AS x, rate FROM t JOIN u USING (g) WHERE id IN $ids AND "at" < $day'
     params = {"text": "'; ${a} \\", "ids": [1, 6], "day": datetime.date(2025, 1, 1)}
     run = play([sql(query), "Done."], {"t": tables["t"], "u": U}, params=params)
+    assert run.calls[0].error is None
     assert records(run.value)[1:] == [(1, params["text"], 1)]
 
 

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from nbagent.core.calls import Status, was_only_shown, was_refused
 from nbagent.core.conversation import Entry, results_of
-from nbagent.core.frames import is_pandas, labels_of
+from nbagent.core.frames import is_frame, is_pandas, labels_of
 from nbagent.core.results import RunResult
 from nbagent.core.wording import one_line, shorten
 from nbagent.notebook.records import lineage
@@ -24,7 +24,9 @@ def draft(request: CellRequest, entry: Entry, result: RunResult) -> Record:
     """Leaves out the attempts that were mended. An unfinished run's is only fit to be edited."""
     frames, done = request.task.frames, entry.script.calls
     tables = {**results_of(request.earlier), **frames}
-    read = {name for call in done for name in call.tables if name in tables} - entry.results.keys()
+    read = {
+        name for call in done for name in call.tables if is_frame(tables.get(name))
+    } - entry.results.keys()
     names = {name for call in done for name in terms_of(call, frames).names}
     needs = needs_of({name: tables[name] for name in read}, names)
     follows, continues = lineage.leans(entry, needs, request)

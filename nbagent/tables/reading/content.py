@@ -100,8 +100,7 @@ def read_file(path: Path, reading: Reading) -> list[Typed]:
         return finish(read_workbook(data, reading), reading)
     if data.startswith(b"PAR1\x15"):
         return _read_parquet(data)
-    text = _decoded(data, reading.options.encoding)
-    del data
+    text, data = _decoded(data, reading.options.encoding)
     if document := _json_in(text):
         # Only the name tells a file of one line from a document.
         in_lines = bool(re.search(r"\.(?:jsonl|ndjson)\b", path.name, re.IGNORECASE))
@@ -110,7 +109,7 @@ def read_file(path: Path, reading: Reading) -> list[Typed]:
         raise ToolError("It is HTML or XML. Open it in a spreadsheet, and save it as xlsx or CSV.")
     if reading.options.sheet is not None:
         reading.doubts.append(f"It is plain text, with no sheet {reading.options.sheet}.")
-    return finish(read_delimited(text, reading), reading)
+    return finish(read_delimited(text, data, reading), reading)
 
 
 def _json_in(text: str) -> str | None:
@@ -121,12 +120,14 @@ def _json_in(text: str) -> str | None:
     return "\n" * above.count("\n") + text[len(above) :].rstrip().removesuffix("```")
 
 
-def _decoded(data: bytes, encoding: str | None) -> str:
+def _decoded(data: bytes, encoding: str | None) -> tuple[str, bytes]:
+    """The text, and the same in UTF-8, for Arrow."""
     encoding = encoding or chardet.detect(data, max_bytes=len(data) + 1)["encoding"]
     if encoding is None or data.startswith(b"%PDF-"):
         raise ToolError("It is not CSV, Excel, Parquet or JSON.")
     try:
-        return data.decode(encoding).removeprefix("\ufeff")
+        text = data.decode(encoding).removeprefix("\ufeff")
+        return text, data if encoding in ("ascii", "utf-8") else text.encode()
     except (LookupError, UnicodeError) as error:
         raise ToolError(f"It cannot be read as {encoding} ({error}). Give encoding.") from error
 

@@ -1,7 +1,6 @@
 """CSV and its kin. Arrow reads an even file; Python's parser reads the rest, and names the line."""
 
 import csv
-import io
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -37,7 +36,7 @@ def _fields_of_any_length() -> Iterator[None]:
         csv.field_size_limit(usual)
 
 
-def read_delimited(text: str, reading: Reading) -> Body:
+def read_delimited(text: str, utf8: bytes, reading: Reading) -> Body:
     separator = reading.options.separator
     if declared := _DECLARED.match(text):
         separator, text = separator or declared[1], text[declared.end() :]
@@ -53,7 +52,7 @@ def read_delimited(text: str, reading: Reading) -> Body:
         names = head[max(header.body - 1, 0)][1]
         padded = len(names) > 1 and all(name.startswith(" ") for name in names[1:])
         first_line = head[header.body][0] if header.body < len(head) else None
-        even = first_line and not padded and _even_body(text, separator, header, first_line, names)
+        even = first_line and not padded and _even_body(utf8, separator, header, first_line, names)
         return even or _any_body(text, separator, header, padded)
 
 
@@ -79,17 +78,17 @@ def _rows(text: str, separator: str, strict: bool, padded: bool = False) -> Iter
 
 
 def _even_body(
-    text: str, separator: str, header: Header, line: int, like: list[str]
+    utf8: bytes, separator: str, header: Header, line: int, like: list[str]
 ) -> Body | None:
     if not separator.isascii():
         return None
-    names = [str(place) for place in range(len(like))]
+    names, has_quotes = [str(place) for place in range(len(like))], b'"' in utf8
     try:
         table = pyarrow.csv.read_csv(
-            io.BytesIO(text.encode()),
+            pa.BufferReader(utf8),
             pyarrow.csv.ReadOptions(skip_rows=line - 1, column_names=names),
             pyarrow.csv.ParseOptions(
-                delimiter=separator, ignore_empty_lines=False, newlines_in_values='"' in text
+                delimiter=separator, ignore_empty_lines=False, newlines_in_values=has_quotes
             ),
             pyarrow.csv.ConvertOptions(
                 column_types=dict.fromkeys(names, pa.string()),
@@ -101,7 +100,7 @@ def _even_body(
         return None
     columns = [column.combine_chunks() for column in table.columns]
     # Arrow would take the rows after an unclosed quote for one field.
-    if '"' in text and any(pc.any(pc.match_substring_regex(c, "[\r\n]")).as_py() for c in columns):
+    if has_quotes and any(pc.any(pc.match_substring_regex(c, "[\r\n]")).as_py() for c in columns):
         return None
     lines = np.arange(line, line + table.num_rows)
     return Body(header.labels, [*map(Cells, columns)], lines, None, separator == ";")

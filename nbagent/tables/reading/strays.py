@@ -12,12 +12,14 @@ from nbagent.tables.reading.body import Body
 from nbagent.tables.reading.request import Reading
 from nbagent.tables.values.arrays import Mask, fits, mask
 from nbagent.tables.values.cells import MISSING_MARKS, Cells, Hints, is_value, quote, sample_of
+from nbagent.tables.values.plain import may_start_with, plain_numbers
 from nbagent.tables.values.typed import typed_columns
 
 _TOTAL = (
     r"(?i)\s*(?:(?:grand |sub-? ?)?total(?:s|e|es)?|sum(?:me|a|ma)?|gesamt(?:summe|ergebnis)?"
     r"|insgesamt|zwischensumme|totaal|total g[eé]n[eé]ral|razem|итого|合計|合计|总计)\s*:?\s*"
 )
+_TOTAL_STARTS = b"gistzr"
 _MOST_NOTES = 20
 # Under this many rows, one that happens to equal those above it is no surprise.
 _FEWEST_SUMMED = 3
@@ -101,7 +103,8 @@ def _labelled_as_totals(body: Body) -> Mask:
     """A label stands in one of the first columns."""
     found = np.zeros(len(body), dtype=bool)
     for column in body.columns[:2]:
-        found |= fits(column.texts, _TOTAL)
+        likely = may_start_with(column.texts, _TOTAL_STARTS)
+        found[likely] |= fits(column.texts.filter(likely), _TOTAL)
     return found
 
 
@@ -118,6 +121,9 @@ def _ends_in_its_sums(body: Body, hints: Hints) -> bool:
         if is_one
     ]
     if not labelled and (len(body) <= _FEWEST_SUMMED or not (gap or _starts_high(figures))):
+        return False
+    plain = (plain_numbers(column.texts) for column in figures)
+    if not labelled and any(v and v.type == pa.int64() and not _is_sum(v) for v in plain):
         return False
     typed = typed_columns([""] * len(figures), figures, hints)
     sums = [_is_sum(column.values) for column in typed]

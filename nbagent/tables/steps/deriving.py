@@ -1,6 +1,6 @@
 """New columns from Python, a batch of one column at a time: in memory, streamed or on Spark."""
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Mapping
 from typing import Any
 
 import pyarrow as pa
@@ -21,13 +21,6 @@ def _own_values(step: Step, field: Field) -> Any:
     )
 
 
-def _batches(step: Step, names: dict[int, str]) -> Iterator[Any]:
-    with streams.streaming(step.source.value, names) as stream:
-        for batch in stream.reader():
-            step.context.check()
-            yield batch
-
-
 def surveyed(step: Step, field: Field, findings: Callable[[Any], set[str]]) -> set[str]:
     """All that the batches show."""
     if is_pandas(step.source.value):
@@ -36,7 +29,8 @@ def surveyed(step: Step, field: Field, findings: Callable[[Any], set[str]]) -> s
         from nbagent.tables.spark.mapping import surveyed_on_spark
 
         return surveyed_on_spark(step.source.value, field.column.position, findings, step.context)
-    batches = _batches(step, {field.column.position: field.name})
+    stream = streams.Stream(step.source.value, {field.column.position: field.name})
+    batches = streams.checked_batches(stream, step.context)
     return {finding for batch in batches for finding in findings(batch.column(0))}
 
 
@@ -51,11 +45,11 @@ def derived(step: Step, field: Field, derive: Derivation, types: Mapping[str, An
         from nbagent.tables.spark.mapping import derived_on_spark
 
         return derived_on_spark(source.value.toDF(*names), place, derive, types, step.context)
-    with streams.streaming(source.value, dict(enumerate(names))) as stream:
-        schema = pa.schema([*stream.schema, *map(pa.field, types, types.values())])
+    stream = streams.Stream(source.value, dict(enumerate(names)))
+    schema = pa.schema([*stream.schema, *map(pa.field, types, types.values())])
     batches = (
         pa.record_batch([*batch.columns, *derive(batch.column(place))], schema=schema)
-        for batch in _batches(step, dict(enumerate(names)))
+        for batch in streams.checked_batches(stream, step.context)
     )
     gather = streams.held_or_spilled if step.engine.kind == "lazy" else pa.Table.from_batches
     return streams.of_kind(gather(batches, schema), step.engine.kind)

@@ -5,6 +5,7 @@ import re
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
+from typing import Any
 
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -22,6 +23,7 @@ from nbagent.tables.values.cells import (
 )
 from nbagent.tables.values.dates import Dates, Order
 from nbagent.tables.values.numbers import MOST_DIGITS, DecimalMark, Numbers
+from nbagent.tables.values.plain import plain_days, plain_numbers
 from nbagent.tables.values.settling import settled_dates, settled_numbers
 
 TRUE, FALSE = "(?i:true|wahr|vrai|verdadero)", "(?i:false|falsch|faux|falso)"
@@ -53,18 +55,21 @@ class _Column:
         """What programs write, at the speed of a cast."""
         texts = self._typed.cells.texts
 
-        def all_fit(pattern: str) -> bool:
-            present = len(texts) - texts.null_count
-            return bool(fits(sample, pattern).all() and fits(texts, pattern).sum() == present)
-
-        if all_fit(_ISO_DATE):
+        def cast_if_all_fit(pattern: str, kind: Any) -> Array | None:
             with suppress(pa.ArrowInvalid):
-                self._typed.values = texts.cast(pa.timestamp("us"))
-        elif all_fit(_PLAIN_NUMBER):
-            if not pc.any(pc.match_substring(texts, ".")).as_py():
-                self._typed.values = texts.cast(pa.int64())
-            elif self._stored is None and Numbers(sample).proven:
-                self._typed.values, self.marks = texts.cast(pa.float64()), {"."}
+                if fits(texts, pattern).sum() == len(texts) - texts.null_count:
+                    return texts.cast(kind)
+            return None
+
+        values = None
+        if fits(sample, _ISO_DATE).all():
+            values = plain_days(texts) or cast_if_all_fit(_ISO_DATE, pa.timestamp("us"))
+        elif fits(sample, _PLAIN_NUMBER).all():
+            values = plain_numbers(texts) or cast_if_all_fit(_PLAIN_NUMBER, pa.float64())
+        if values is None or values.type != pa.float64():
+            self._typed.values = values or texts
+        elif self._stored is None and Numbers(sample).proven:
+            self._typed.values, self.marks = values, {"."}
         return self._typed.values is not texts
 
     def _take_apart(self, sample: Array) -> None:

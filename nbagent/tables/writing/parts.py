@@ -15,7 +15,6 @@ from nbagent.core.glimpse import glimpse
 from nbagent.tables import streams
 from nbagent.tables.columns import Column, columns_of, scannable
 from nbagent.tables.from_arrow import to_frame
-from nbagent.tables.stopping import watching
 
 _CELLS_A_PART = 200_000
 
@@ -61,12 +60,8 @@ class Parts:
 
             yield from written_batches(self.table, names, self._folder, self.context)
         else:
-            with (
-                streams.streaming(self.table, dict(enumerate(names))) as stream,
-                watching(stream.interrupt, self.context),
-            ):
-                yield pa.RecordBatch.from_pylist([], stream.schema)
-                yield from stream.reader()
+            stream = streams.Stream(self.table, dict(enumerate(names)))
+            yield from streams.checked_batches(stream, self.context)
 
     def _array(self, column: Column) -> Any:
         values = scannable(column.values)

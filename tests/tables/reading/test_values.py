@@ -1,13 +1,17 @@
 """Each column's type, from numbers and dates as people write them."""
 
 import datetime
+import re
 from decimal import Decimal
 
 import pandas as pd
+import pyarrow as pa
 import pytest
 from files import cells, read_text
 from hypothesis import given
 from hypothesis import strategies as st
+
+from nbagent.tables.values.plain import plain_numbers
 
 
 def column(*texts, name="x", separator=",", **options):
@@ -211,3 +215,11 @@ def test_a_date_is_right_or_left_as_text_and_never_swapped(days, style):
     texts = [day.strftime(style) for day in days]
     values, said = column(*texts)
     assert values == (texts if "dayfirst" in said else [*map(pd.Timestamp, days)])
+
+
+@given(st.lists(st.none() | st.text("0012-./", min_size=1, max_size=5), min_size=1, max_size=4))
+def test_the_quick_check_takes_exactly_the_plain_numbers(texts):
+    present = [text for text in texts if text]
+    plain = present and all(re.fullmatch(r"-?(0|[1-9]\d*)(\.\d+)?", text) for text in present)
+    numbers = plain_numbers(pa.array(["skipped", *texts])[1:])
+    assert (numbers and numbers.to_pylist()) == ([t and float(t) for t in texts] if plain else None)
