@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 from decimal import Decimal
+from functools import cached_property
 from typing import Any
 
 import pandas as pd
@@ -21,7 +22,7 @@ class Column:
     # Index levels count back from -1.
     position: int
 
-    @property
+    @cached_property
     def values(self) -> pd.Series[Any]:
         if self.position >= 0:
             return self.frame.iloc[:, self.position]
@@ -98,6 +99,11 @@ def scannable(values: pd.Series[Any]) -> pd.Series[Any]:
 
 
 def assemble(columns: list[Column]) -> pd.DataFrame:
+    frame = columns[0].frame
+    if all(c.position >= 0 and scannable(c.values) is c.values for c in columns) and (
+        [column.name for column in columns] == list(frame.columns)
+    ):
+        return frame
     arrays = {}
     for column in columns:
         values = scannable(column.values)

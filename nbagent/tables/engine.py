@@ -175,10 +175,11 @@ class Engine:
                 connection = stack.enter_context(_sealed(folder))
             else:
                 connection = stack.enter_context(_shared_database().cursor())
-            connection.execute(f"SET memory_limit = '{int(available_memory() * _WORKING_SHARE)}B'")
-            connection.execute("SET enable_progress_bar = false")
-            if self.zone:
-                connection.execute(f"SET TimeZone = {literal(zones.sql_name(self.zone))}")
+            connection.execute(
+                f"SET memory_limit = '{int(available_memory() * _WORKING_SHARE)}B';"
+                "SET enable_progress_bar = false;"
+                + (f"SET TimeZone = {literal(zones.sql_name(self.zone))}" if self.zone else "")
+            )
             yield connection
 
     def _scan(self, name: str, text: str, reads: bool) -> Any:

@@ -127,10 +127,12 @@ def _counts(left: _Side, right: _Side, select: exp.Select, engine: Engine) -> li
     return [_Count(*(int(n or 0) for n in figures)) for figures in (row[:3], row[3:])]
 
 
-def _owns_key(side: _Side, other: _Side) -> bool:
-    """As `customers` owns `customer_id`."""
+def _claim_to_key(side: _Side, other: _Side) -> int:
+    """As `customers` has to `customer_id` and `CustID`."""
     words = stems(" ".join([*side.key_names, *other.key_names])) - _KEY_WORDS
-    return bool(words & stems(side.name)) and not words & stems(other.name)
+    return sum(
+        any(part.startswith(word) for part in stems(side.name)) for word in words if len(word) > 2
+    )
 
 
 def _added_up(side: _Side, select: exp.Select) -> list[str]:
@@ -144,8 +146,8 @@ def _added_up(side: _Side, select: exp.Select) -> list[str]:
 
 def _subject(sides: Sequence[_Side], counts: Sequence[_Count], select: exp.Select) -> int:
     left, right = sides
-    if _owns_key(left, right) or _owns_key(right, left):
-        return int(_owns_key(left, right))
+    if lead := _claim_to_key(left, right) - _claim_to_key(right, left):
+        return int(lead > 0)
     if _added_up(left, select) or _added_up(right, select):
         return int(not _added_up(left, select))
     one_to_many = counts[0].repeated and not counts[1].repeated

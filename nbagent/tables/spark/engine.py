@@ -87,7 +87,7 @@ class SparkEngine(Engine):
         if is_lazy(table):
             raise ToolError(f"{name} is a lazy table on this machine. Read its files with Spark.")
         local = (
-            pa.table(assemble(self.bound.tables[name]))
+            pa.Table.from_pandas(assemble(self.bound.tables[name]), preserve_index=False)
             if is_pandas(table)
             else streams.in_memory(table)
         )
