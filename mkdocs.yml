@@ -33,6 +33,10 @@ nav:
       - notebook.md
       - models.md
       - reading.md
+      - transforms.md
+      - writing.md
+      - databases.md
+      - large-tables.md
       - replay.md
       - control.md
       - tools.md

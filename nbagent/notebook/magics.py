@@ -43,8 +43,9 @@ class AgentMagics(Magics):
 
         %%agent [flags], with the prompt below it; or %agent [flags] PROMPT
 
-          -o NAME        bind the result to NAME
-          -i A,B         use only these frames; a number, text, date, path or list is a parameter
+          -o NAME        bind the result to NAME; -o good,bad also binds the rows set aside
+          -i A,B         use only these frames; a number, text, date, path or list is a parameter,
+                         and a SQLAlchemy engine a database
           --model ID     the model for this cell
           --tools A,B    tools in place of the default ones; +A adds to them
           --approve A,B  run these tools without asking

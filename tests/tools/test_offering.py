@@ -1,0 +1,114 @@
+"""Reading a prompt's orders, and leading a model through them."""
+
+from pathlib import Path
+
+import pandas as pd
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from llguidance import LLMatcher
+from support import RecordingModel, sql
+
+from nbagent import Agent, ToolCall, catalog
+from nbagent.models.wire import SmolLM3
+from nbagent.tools.table.cues import orders_in
+
+TOOLS = [tool.name for tool in catalog()]
+FRAMES = {
+    "trips": pd.DataFrame({"trip_id": [1, 1], "driver_id": [7, 7], "fare": ["$4", "$4"], "note": "ok"}),
+    "drivers": pd.DataFrame({"driver_id": [7], "email": ["a@b.no"]}),
+}
+
+
+def requests(prompt, *script, **options):
+    model = RecordingModel([*script, "Done."])
+    run = Agent(model, approve=lambda call: True, **options).run(prompt, FRAMES)
+    for request in model.requests:
+        assert not LLMatcher.validate_grammar(SmolLM3({}).grammar(request))
+    return model.requests, run
+
+
+@pytest.mark.parametrize(
+    ("prompt", "tools"),
+    [
+        ("1. Load raw.xlsx\n2. Dedupe it\n3. Save as Parquet", "read_table dedupe write_table"),
+        ("dedupe trips, keep the latest, then total the fares", "dedupe sql"),
+        ("classify note as good, bad or unclear and plot it", "classify_rows chart"),
+        ("plot fares by day, and miles by day", "chart chart"),
+        ("save a to the sheet One of x.xlsx and b to the sheet Two", "write_table write_table"),
+    ],
+)
+def test_orders(prompt, tools):
+    assert [order.tool for order in orders_in(prompt, TOOLS)] == tools.split()
+
+
+@pytest.mark.parametrize(
+    "prompt",
+    [
+        "how many duplicate trips are there?",
+        "compare fares in May and June",
+        "label trips over 20 as long",
+        "extract the year from note",
+        "total fare by driver, and save it to a.csv",
+        "pivot the 2024 trips by driver",
+    ],
+)
+def test_a_question_for_sql_is_left_to_it_with_the_usual_tools(prompt):
+    (request,), _ = requests(prompt)
+    assert (request.owed, request.turns[-1].guide) == (None, "")
+    assert len(request.tools) == 6
+
+
+def test_each_step_is_held_to_the_table_before_it_and_the_cached_start_stays():
+    script = [
+        ToolCall("convert_column", {"frame": "trips", "column": "fare", "to": "number"}),
+        ToolCall("dedupe", {"frame": "result_1"}),
+        ToolCall("join_tables", {"left": "result_2", "right": "drivers"}),
+        ToolCall("write_table", {"frame": "result_3", "path": "a.xlsx"}),
+    ]
+    prompt = "fix the amounts in trips, drop duplicate trips, join drivers, and save it to a.xlsx"
+    sent, _ = requests(prompt, *script)
+    assert [request.owed for request in sent] == [*(call.name for call in script), None]
+    for request, call in zip(sent, script, strict=False):
+        assert all(request.owed_arguments[name]["enum"] == [value] for name, value in call.args.items())
+    assert "dayfirst" not in sent[0].owed_arguments
+    usual = requests("total fare")[0][0]
+    assert SmolLM3({}).render(sent[0], []) == SmolLM3({}).render(usual, [])
+
+
+def test_a_step_that_keeps_failing_is_reported_and_nothing_is_saved_for_it():
+    bad = [ToolCall("dedupe", {"frame": "trips", "columns": [name]}) for name in "xy"]
+    sent, run = requests("dedupe trips and save it to a.csv", *bad)
+    assert [request.owed for request in sent] == ["dedupe", "dedupe", None]
+    assert "Not done: dedupe trips." in run.warnings
+
+
+def test_a_model_may_take_a_step_its_own_way():
+    sent, run = requests("dedupe trips", sql("SELECT DISTINCT * FROM trips"))
+    assert (sent[1].owed, run.warnings) == (None, [])
+
+
+def test_only_a_path_that_exists_and_is_allowed_is_offered():
+    Path("in").mkdir()
+    (request,), _ = requests("stack in/ and ../x and .hidden")
+    assert request.owed_arguments["path"]["enum"] == ["in/"]
+
+
+def test_a_users_tool_takes_the_place_of_a_transform():
+    def dedupe(text: str) -> str:
+        return text
+
+    agent = Agent(RecordingModel([]))
+    agent.add_tools(dedupe)
+    assert agent.call("dedupe", {"text": "mine"}).value == "mine"
+    assert requests("dedupe trips", tools=[dedupe, "analyst"])[0][0].owed is None
+
+
+WORDS = "dedupe join stack compare pivot melt chart histogram of save to a.xlsx a.png sheet it trips drivers fare "
+WORDS += "and , fix the dates convert number validate email fill missing read * classify as by per apply calculator"
+
+
+@given(st.lists(st.sampled_from(WORDS.split()), min_size=1, max_size=8))
+def test_any_prompt_gives_a_grammar(words):
+    sent, _ = requests(" ".join(words), sql("FROM trips"), sql("FROM drivers"))
+    assert len(sent) == 3
