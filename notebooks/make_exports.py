@@ -41,7 +41,7 @@ def _american(orders: pd.DataFrame, path: Path) -> None:
 def _german(orders: pd.DataFrame, path: Path) -> None:
     """With a title, semicolons, decimal commas, and January's last orders again."""
     rows = orders.to_csv(index=False, sep=";", decimal=",", date_format="%d.%m.%Y")
-    path.write_text(f"Aufträge für Februar\n\n{rows}", encoding="cp1252")
+    path.write_text(f"Bestellungen im Februar\n\n{rows}", encoding="cp1252")
 
 
 def _workbook(orders: pd.DataFrame, path: Path) -> None:

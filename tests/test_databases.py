@@ -124,12 +124,12 @@ def test_modes(db):
 
 @pytest.mark.parametrize(("table", "mode"), [("sales", "replace"), ("new", "create")])
 def test_a_write_that_fails_midway_leaves_all_as_it_was(db, monkeypatch, table, mode):
-    def fail_late(batch, scales, table):
+    def fail_late(batch, targets, dialect):
         if batch["id"][0].as_py() > 1:
             raise ToolError("late")
 
     monkeypatch.setattr("nbagent.tables.streams.BATCH_ROWS", 1)
-    monkeypatch.setattr(writing, "_require_unrounded", fail_late)
+    monkeypatch.setattr(writing, "require_unchanged", fail_late)
     assert db.write(ROWS, table, mode=mode).error == "late"
     assert db.count == 2
     assert db.query("SELECT * FROM new").status == "error"
@@ -139,6 +139,25 @@ def test_no_value_is_rounded_on_its_way_in(db):
     result = db.write(pd.DataFrame({"id": [2.6]}), mode="append")
     ids = db.query("SELECT id FROM sales").value["id"].tolist()
     assert 2.6 in ids if result.status == "ok" else len(ids) == 2
+
+
+def test_a_text_is_not_made_a_number_and_a_day_is_found_by_its_date(db):
+    assert "is text" in db.write(pd.DataFrame({"id": ["00123"]}), mode="append").error
+    db.write(pd.DataFrame({"day": pd.to_datetime(["2025-01-01", "2025-01-02"])}), "days")
+    assert len(db.query("SELECT * FROM days WHERE day <= '2025-01-02'").value) == 2
+
+
+def test_duckdbs_sql_over_its_tables_is_sent_to_it_in_its_dialect(db):
+    db.write(
+        pd.DataFrame({"day": pd.to_datetime(["2025-01-01", "2025-01-02"]), "n": [1, 2]}), "days"
+    )
+    query = (
+        "SELECT date_trunc('month', day) AS m, sum(n) / 2 FROM days "
+        "WHERE year(day) = 2025 GROUP BY m"
+    )
+    agent = Agent(RecordingModel([sql(query), "Done."]), tools=["sql", "database_query"])
+    ((month, half),) = records(agent.run(f"ask {db.name}", db.engines).value)[1:]
+    assert (pd.Timestamp(month), half) == (pd.Timestamp("2025-01-01"), 1.5)
 
 
 def test_a_long_query_can_be_cancelled_or_interrupted(db):

@@ -87,7 +87,9 @@ print(nbagent.__file__, nbagent.Agent().call("sql", {{"query": "SELECT 42"}}).va
     assert output.split() == [str(Path("site/nbagent/__init__.py").resolve()), "42"]
 
 
-@pytest.mark.parametrize("page", ["library", "control", "writing-tools", "reading", "transforms", "large-tables"])
+@pytest.mark.parametrize(
+    "page", ["library", "control", "writing-tools", "reading", "transforms", "large-tables"]
+)
 def test_the_manuals_examples_run(page, monkeypatch):
     text = (ROOT / f"docs/{page}.md").read_text()
     blocks = re.findall(r"```python\n(.*?)```", text, re.DOTALL)

@@ -36,7 +36,9 @@ class _Totals:
         is_plain = not measures or not (repeated or how == "count")
         self.caption = listing(self.names) if is_plain else f"{how} of {listing(self.names)}"
         # A table with one row for each bar has been put in the order that is wanted.
-        self.order = "k0" if repeated else "place"
+        # Texts along a line, such as months, are in the order in which they first come.
+        is_sorted = repeated and not (plot.kind == "line" and keys[0].type == "VARCHAR")
+        self.order = "k0" if is_sorted else "place"
 
 
 def _by_series(plot: Plot, data: pd.DataFrame, totals: _Totals) -> list[tuple[Any, pd.DataFrame]]:

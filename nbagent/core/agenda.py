@@ -10,6 +10,7 @@ from typing import Any
 
 from nbagent.core.calls import Status, ToolCall, ToolResult, was_only_shown, was_refused
 from nbagent.core.frames import is_frame
+from nbagent.core.wording import shorten
 from nbagent.core.workspace import Workspace
 
 _MOST_FAILURES = 2
@@ -54,8 +55,10 @@ class Agenda:
     items: list[Item] = field(default_factory=list)
     # Turns a call into the one that was meant.
     mend: Callable[[ToolCall, Workspace], ToolCall] = lambda call, workspace: call
-    # Those that were given up after failures.
-    dropped: list[Item] = field(default_factory=list)
+    # Steps that were given up, or that passed over the one before.
+    doubts: list[str] = field(default_factory=list)
+    is_given_up: bool = False
+    _frames: frozenset[str] = frozenset()
     _table: str | None = None
     _done: list[ToolResult] = field(default_factory=list)
     _worked_on: set[str] = field(default_factory=set)
@@ -63,6 +66,7 @@ class Agenda:
     _told: set[str] = field(default_factory=set)
 
     def due(self, workspace: Workspace) -> Due | None:
+        self._frames = frozenset(workspace.frames)
         while self.items:
             item = self.items[0]
             if (
@@ -79,6 +83,14 @@ class Agenda:
             self._advance()
         return None
 
+    def skipped(self, result: ToolResult) -> str | None:
+        """Whether a query went back to a table that an earlier step has made something of."""
+        goes_on = self.items and self.items[0].tool == "sql" and not self.items[0].starts_over
+        stale = result._reads & self._worked_on
+        if goes_on and result.name == "sql" and stale and self._table not in result._reads:
+            return f"The query reads {min(stale)}, and not {self._table} from the step before it."
+        return None
+
     def note(self, results: Sequence[ToolResult]) -> None:
         for result in results:
             if not self.items:
@@ -88,14 +100,16 @@ class Agenda:
             elif was_refused(result):
                 self.items = []
             elif (failures := self._failures + 1) >= _MOST_FAILURES:
-                self.items, self.dropped = [], self.items
+                self.doubts += [f"Not done: {shorten(item.clause, 80)}." for item in self.items]
+                self.items, self.is_given_up = [], True
             else:
                 self._failures = failures
 
     def _note_success(self, result: ToolResult) -> None:
+        self.doubts += filter(None, [self.skipped(result)])
+        self._worked_on |= result._reads & self._frames
         if is_frame(result.value):
             self._table = result.ref
-            self._worked_on |= result._reads
         # A capable model may take steps together, or its own way.
         tools = [item.tool for item in self.items]
         for _ in range(tools.index(result.name) if result.name in tools else 0):

@@ -145,7 +145,9 @@ class Loop:
             tool = pipeline.tools.get(call.name)
             guarded = pipeline.rules.strict and tool and not tool.read_only
             # These would be warnings at the end, too late to stop a write.
-            if guarded and (doubt := failure or self.slip()):
+            if guarded and (
+                doubt := failure or self.slip() or next(iter(self.agenda.doubts), None)
+            ):
                 yield pipeline.refuse(call, Status.CANCELLED, f"{STRICT} {doubt}")
                 continue
             yield (result := pipeline.call(call))
@@ -170,7 +172,7 @@ class Loop:
         self.agenda.note(results)
         if due := self.agenda.due(self.pipeline.workspace):
             return due.tool, "", due
-        return (None, "", None) if self.agenda.dropped else (owed, reminder, None)
+        return (None, "", None) if self.agenda.is_given_up else (owed, reminder, None)
 
     def _owed(self) -> tuple[str | None, str]:
         """The call that is plainly due, with a reminder: small models forget half a request."""
@@ -179,7 +181,7 @@ class Loop:
         saves = Saves(self.wording.with_files_named, self.pipeline.results, self.pipeline.tools)
         files = [name for name in saves.unwritten() if self._can_save and TABLE_FILE.search(name)]
         if is_frame(last.value):
-            if not retried and (found := self.slip()):
+            if not retried and (found := self.agenda.skipped(last) or self.slip()):
                 return "sql", f"\n{found} Write a corrected query."
             if not retried and last.name == "sql" and (due := self.wording.due(results)):
                 names = " and ".join(f"${name}" for name in due)

@@ -35,7 +35,7 @@ def conclude(loop: Loop, stop_reason: StopReason, facts: Sequence[str]) -> RunRe
         *_unfinished_calls(loop, declined),
         *filter(None, [None if declined else loop.slip()]),
         *(f"The parameter {name} was not used." for name in ignored),
-        *(f"Not done: {shorten(item.clause, 80)}." for item in loop.agenda.dropped),
+        *loop.agenda.doubts,
         *_early_stop(loop, stop_reason),
         *saves.false_claims(loop.prose, receipts),
         *(f"The prompt asks for {name}, which was not written." for name in unwritten),

@@ -14,6 +14,9 @@ from nbagent.core.workspace import Workspace
 from nbagent.databases import connecting
 from nbagent.databases.describe import schema_of
 
+_PARTS = {"year": "%Y", "month": "%m", "day": "%d", "hour": "%H", "dayofweek": "%w"}
+_STARTS = {"year": "%Y-01-01", "month": "%Y-%m-01", "day": "%Y-%m-%d"}
+
 
 def routed(databases: Mapping[str, Any], call: ToolCall, workspace: Workspace) -> ToolCall:
     if call.name != "sql" or not isinstance(call.args, dict):
@@ -40,4 +43,18 @@ def _tables(database: Any) -> set[str]:
 def _in_dialect(tree: exp.Expr, database: Any) -> str:
     for mark in list(tree.find_all(exp.Placeholder)):
         mark.replace(exp.var(f"${mark.name}"))
-    return tree.sql(connecting.DIALECTS[connecting.dialect_of(database)])
+    dialect = connecting.dialect_of(database)
+    if dialect == "sqlite":
+        for node in reversed(list(tree.find_all(exp.Func))):
+            node.replace(_for_sqlite(node))
+    return tree.sql(connecting.DIALECTS[dialect])
+
+
+def _for_sqlite(node: exp.Expr) -> exp.Expr:
+    """Its dates are text, and sqlglot has no spelling for their parts."""
+    truncates = isinstance(node, exp.DateTrunc | exp.TimestampTrunc)
+    pattern = _STARTS.get(node.text("unit").lower()) if truncates else _PARTS.get(node.key)
+    if pattern is None:
+        return node
+    text = exp.Anonymous(this="strftime", expressions=[exp.Literal.string(pattern), node.this])
+    return text if truncates else exp.cast(text, "INT")

@@ -6,7 +6,6 @@ from pathlib import Path
 from typing import Any
 
 import pyarrow as pa
-import pyarrow.compute as pc
 import sqlalchemy
 
 from nbagent.core.context import ToolContext
@@ -15,22 +14,12 @@ from nbagent.core.glimpse import glimpse
 from nbagent.core.replacing import planned_verb
 from nbagent.core.wording import plural, suggestion
 from nbagent.databases import connecting
+from nbagent.databases.column_types import column_type, require_unchanged
 from nbagent.tables.names import quoted
 from nbagent.tables.writing.parts import Parts
 
 _ROWS_AN_INSERT = 10_000
 _LONGEST_NAME_BYTES = 63
-_TYPES = {
-    pa.types.is_boolean: sqlalchemy.Boolean,
-    pa.types.is_integer: sqlalchemy.BigInteger,
-    pa.types.is_floating: sqlalchemy.Double,
-    pa.types.is_decimal: sqlalchemy.Numeric,
-    pa.types.is_date: sqlalchemy.Date,
-    pa.types.is_time: sqlalchemy.Time,
-    pa.types.is_duration: sqlalchemy.Interval,
-    pa.types.is_binary: sqlalchemy.LargeBinary,
-    pa.types.is_nested: sqlalchemy.JSON,
-}
 
 
 def planned_write(frame: Any, database: Any, table: str, mode: str) -> str:
@@ -78,40 +67,21 @@ def _target_columns(parts: Parts, table: str, mode: str, existing: list[str]) ->
     return [name if name in existing else known.get(name.lower(), name) for name in names]
 
 
-def _require_unrounded(batch: Any, scales: list[int | None], table: str) -> None:
-    """A database rounds 2.6 into a column of integers without a word."""
-    for name, values, scale in zip(batch.schema.names, batch.columns, scales, strict=True):
-        if scale is not None and (
-            pa.types.is_floating(values.type) or pa.types.is_decimal(values.type)
-        ):
-            floats = values.cast(pa.float64())
-            error = pc.abs(pc.subtract(floats, pc.round(floats, scale)))
-            if pc.any(pc.greater(error, pc.multiply(pc.abs(floats), 1e-13))).as_py():
-                raise ToolError(
-                    f"Nothing was written: {name} has more than the {plural(scale, 'decimal')} "
-                    f"that {table} keeps. Round it first."
-                )
-
-
 def _into_duckdb(parts: Parts, path: Path, table: str, mode: str) -> None:
     *schema, name = table.split(".")
     target = ".".join(map(quoted, [*schema, name]))
     with connecting.duckdb_file(path, read_only=False) as connection:
         connection.begin()
-        scales = dict(
-            connection.execute(
-                "SELECT column_name, CASE WHEN data_type NOT IN ('FLOAT', "
-                "'DOUBLE') THEN numeric_scale END"
-                " FROM duckdb_columns() WHERE lower(schema_name) = lower($1) "
-                "AND lower(table_name) = lower($2)",
-                [next(iter(schema), "main"), name],
-            ).fetchall()
+        query = (
+            "SELECT column_name, data_type FROM duckdb_columns()"
+            " WHERE lower(schema_name) = lower($1) AND lower(table_name) = lower($2)"
         )
-        names = _target_columns(parts, table, mode, list(scales))
-        if scales and mode == "replace":
+        types = dict(connection.execute(query, [next(iter(schema), "main"), name]).fetchall())
+        names = _target_columns(parts, table, mode, list(types))
+        if types and mode == "replace":
             connection.execute(f"DELETE FROM {target}")
         for batch in parts.batches():
-            _require_unrounded(batch, [*map(scales.get, names)], table)
+            require_unchanged(batch, [types.get(n, "") for n in names], "duckdb")
             connection.register("nbagent_batch", pa.table(batch.columns, names))
             connection.execute(f"CREATE TABLE IF NOT EXISTS {target} AS FROM nbagent_batch LIMIT 0")
             connection.execute(f"INSERT INTO {target} BY NAME FROM nbagent_batch")
@@ -119,39 +89,27 @@ def _into_duckdb(parts: Parts, path: Path, table: str, mode: str) -> None:
         connection.commit()
 
 
-def _column_type(kind: Any) -> Any:
-    if pa.types.is_timestamp(kind):
-        return sqlalchemy.DateTime(timezone=bool(kind.tz))
-    return next((sql() for fits, sql in _TYPES.items() if fits(kind)), sqlalchemy.Text())
-
-
-def _scale(column: Any) -> int | None:
-    return (
-        0
-        if isinstance(column["type"], sqlalchemy.Integer)
-        else getattr(column["type"], "scale", None)
-    )
-
-
 def _into_engine(parts: Parts, database: Any, table: str, mode: str) -> None:
     schema, _, name = table.rpartition(".")
     with connecting.transaction(database, False, parts.context) as connection:
         inspector = sqlalchemy.inspect(connection)
         exists = inspector.has_table(name, schema or None)
-        scales = (
-            {c["name"]: _scale(c) for c in inspector.get_columns(name, schema or None)}
+        types = (
+            {c["name"]: str(c["type"]) for c in inspector.get_columns(name, schema or None)}
             if exists
             else {}
         )
-        names, target = _target_columns(parts, table, mode, list(scales)), None
-        rounds = connection.dialect.name == "postgresql"
-        if rounds and (
+        names, target = _target_columns(parts, table, mode, list(types)), None
+        dialect = connection.dialect.name
+        if dialect == "postgresql" and (
             long := [n for n in (name, *names) if len(n.encode()) > _LONGEST_NAME_BYTES]
         ):
             raise ToolError(f"{long[0]} is longer than a name in PostgreSQL may be.")
         for batch in parts.batches():
             if target is None:
-                columns = map(sqlalchemy.Column, names, map(_column_type, batch.schema.types))
+                columns = map(
+                    sqlalchemy.Column, names, (column_type(t, dialect) for t in batch.schema.types)
+                )
                 target = sqlalchemy.Table(
                     name, sqlalchemy.MetaData(), *columns, schema=schema or None
                 )
@@ -159,7 +117,7 @@ def _into_engine(parts: Parts, database: Any, table: str, mode: str) -> None:
                     target.create(connection)
                 elif mode == "replace":
                     connection.execute(target.delete())
-            _require_unrounded(batch, [scales.get(n) if rounds else None for n in names], table)
+            require_unchanged(batch, [types.get(n, "") for n in names], dialect)
             for start in range(0, len(batch), _ROWS_AN_INSERT):
                 parts.context.check()
                 rows = batch.slice(start, _ROWS_AN_INSERT).rename_columns(names).to_pylist()

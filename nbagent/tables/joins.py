@@ -24,6 +24,8 @@ _ADDS_UP = (exp.Sum, exp.Avg, exp.Count, exp.Median, exp.Stddev, exp.StddevSamp,
 class _Side:
     source: exp.Expr
     keys: list[exp.Expr]
+    # Whether a missing key matches a missing key.
+    null_safe: bool
     # The conditions that are about this side alone.
     filters: list[exp.Expr]
 
@@ -61,6 +63,10 @@ def join_doubts(engine: Engine) -> list[str]:
     spellings = {name.lower(): name for name in (*bound.tables, *(c.name for c in bound.columns))}
     try:
         tree = sqlglot.parse_one(bound.text, dialect="duckdb")
+        for start in tree.find_all(exp.From):
+            # In a query that starts with FROM, the joins hang on the first table.
+            if start.parent and (joins := start.this.args.pop("joins", None)):
+                start.parent.set("joins", joins)
         tree = qualify(tree, dialect="duckdb", schema=schema, validate_qualify_columns=False)  # type: ignore[arg-type]
     except SqlglotError:
         return ["The joins could not be checked for lost or repeated rows."]
@@ -91,7 +97,7 @@ def _sides(join: exp.Join, select: exp.Select) -> tuple[_Side, _Side, bool] | No
     pairs = [
         (one.this if isinstance(one, exp.Coalesce) and len(_tables_in(one)) > 1 else one, other, c)
         for c in conditions
-        if isinstance(c, exp.EQ)
+        if isinstance(c, exp.EQ | exp.NullSafeEQ)
         for one, other in ((c.left, c.right), (c.right, c.left))
         if _tables_in(other) == {right} and _tables_in(one) and _tables_in(one) <= earlier.keys()
     ]
@@ -101,9 +107,10 @@ def _sides(join: exp.Join, select: exp.Select) -> tuple[_Side, _Side, bool] | No
         return None
     others = [c for c in conditions if all(c is not pair[2] for pair in pairs)]
     own = {name: [c for c in others if _tables_in(c) == {name}] for name in (left, right)}
+    null_safe = all(isinstance(pair[2], exp.NullSafeEQ) for pair in pairs)
     return (
-        _Side(earlier[left], [pair[0] for pair in pairs], own[left]),
-        _Side(join.this, [pair[1] for pair in pairs], own[right]),
+        _Side(earlier[left], [pair[0] for pair in pairs], null_safe, own[left]),
+        _Side(join.this, [pair[1] for pair in pairs], null_safe, own[right]),
         not any(right in _tables_in(c) and _tables_in(c) & earlier.keys() for c in others),
     )
 
@@ -114,7 +121,8 @@ def _counts(left: _Side, right: _Side, select: exp.Select, engine: Engine) -> li
         for cte in select.root().find_all(exp.CTE, bfs=False)
         if all(inner is not select for inner in cte.find_all(exp.Select))
     ]
-    on = " AND ".join(f"l.k{n} = r.k{n}" for n in range(len(left.keys)))
+    equals = "IS NOT DISTINCT FROM" if left.null_safe else "="
+    on = " AND ".join(f"l.k{n} {equals} r.k{n}" for n in range(len(left.keys)))
     sums = ", ".join(
         f"sum({own}.n), sum(CASE WHEN {other}.n IS NULL THEN {own}.n END),"
         f" sum(CASE WHEN {other}.n > 1 THEN {own}.n END)"

@@ -1,5 +1,6 @@
 """Reading a query: mend how it spells names, and refuse all but a SELECT over known frames."""
 
+import logging
 import re
 from collections.abc import Callable, Collection, Iterator, Mapping
 from dataclasses import dataclass
@@ -35,6 +36,8 @@ _COMPARED_PARAMETER = re.compile(
     re.IGNORECASE,
 )
 _AS_MEMBERSHIP = {"=": " IN", "==": " IN", "!=": " NOT IN", "<>": " NOT IN"}
+# It would print that it could not parse a statement, which is then refused anyway.
+logging.getLogger("sqlglot").addFilter(lambda entry: "as a 'Command'" not in entry.getMessage())
 
 
 class _Tokenizer(DuckDB.Tokenizer):

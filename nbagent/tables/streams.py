@@ -140,19 +140,31 @@ def of_kind(result: Any, kind: Kind) -> Any:
     if isinstance(result, Spill):
         relation, rows = duckdb.from_arrow(result), result.rows
     elif kind == "lazy":
-        relation, rows = duckdb.from_arrow(_with_whole_sums(result)), len(result)
+        relation, rows = duckdb.from_arrow(_in_usual_types(result)), len(result)
     elif kind == "polars":
         import polars
 
-        return polars.from_arrow(_with_whole_sums(result))
+        return polars.from_arrow(_in_usual_types(result))
     else:
-        return _with_whole_sums(result)
+        return _in_usual_types(result)
     glimpse(relation, rows)
     return relation
 
 
-def _with_whole_sums(table: Any) -> Any:
+def with_durations(table: Any) -> Any:
+    """DuckDB gives a duration as months, days and nanoseconds, which little else reads."""
+    for place, field in enumerate(table.schema):
+        if pa.types.is_interval(field.type):
+            spans = table.column(place).to_pylist()
+            if not any(span and span.months for span in spans):
+                micros = [s and s.days * 86_400_000_000 + s.nanoseconds // 1000 for s in spans]
+                table = table.set_column(place, field.name, pa.array(micros, pa.duration("us")))
+    return table
+
+
+def _in_usual_types(table: Any) -> Any:
     """DuckDB gives a sum of integers as a decimal."""
+    table = with_durations(table)
     for place, field in enumerate(table.schema):
         if field.type == pa.decimal128(38, 0):
             with suppress(pa.ArrowInvalid):

@@ -93,7 +93,10 @@ def with_database_query(tools: dict[str, Tool]) -> dict[str, Tool]:
 
 def select(choices: Iterable[object]) -> dict[str, Tool]:
     chosen: dict[str, Tool] = {}
-    for found in _expand(choices):
+    every = _expand(choices)
+    # So that a new built-in tool never breaks a notebook whose own function has its name.
+    own = {t.name for t in every if not t._traits.example}
+    for found in (t for t in every if not (t._traits.on_cue and t.name in own)):
         if chosen.setdefault(found.name, found)._function != found._function:
             pair = (chosen[found.name], found)
             sources = " and ".join(t.author or "your own code" for t in pair)

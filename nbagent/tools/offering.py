@@ -13,7 +13,7 @@ from nbagent.core.pipeline import Pipeline
 from nbagent.core.referring import Wording
 from nbagent.core.secret import masked
 from nbagent.core.tool import Tool
-from nbagent.tools.table.planning import Situation, items_for
+from nbagent.tools.orders.planning import Situation, items_for
 
 # With no more than this, the user has chosen them, and all are listed.
 _FEW = 8

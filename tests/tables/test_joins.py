@@ -47,6 +47,7 @@ def test_a_clean_join_is_quiet(query):
 @pytest.mark.parametrize(
     ("query", "start"),
     [
+        ("FROM orders o JOIN items i ON o.sku IS NOT DISTINCT FROM i.sku", "drops 1 of the 3"),
         ("SELECT * FROM orders JOIN items USING (sku)", "drops 1 of the 3 rows of orders"),
         ("SELECT sum(net) FROM items i, orders o WHERE i.sku = o.sku", "drops 1 of the 3 rows"),
         ("SELECT * FROM orders o JOIN items i ON upper(o.sku) = i.sku", "drops 3 of the 3 rows"),

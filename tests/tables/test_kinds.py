@@ -1,5 +1,6 @@
 """Polars, Arrow and lazy tables, wherever a frame can go."""
 
+import datetime
 import gc
 import tempfile
 from pathlib import Path
@@ -54,6 +55,14 @@ def test_a_users_tool_gets_pandas(kind, sales):
     assert (
         Agent(tools=[total]).call("total", {"frame": "t"}, {"t": as_kind(sales, kind)}).value == 10
     )
+
+
+def test_polars_keeps_its_durations_and_its_nan_passes_no_rule():
+    frame = polars.DataFrame({"d": [datetime.timedelta(2, 3), None], "x": [1.0, float("nan")]})
+    result = ok("validate_table", {"t": frame}, frame="t", conditions=["x >= 0"])
+    assert result.value.equals(frame.head(1))
+    ok("write_table", {"t": duckdb.from_arrow(frame.to_arrow())}, frame="t", path="a.parquet")
+    assert polars.read_parquet("a.parquet").equals(frame)
 
 
 def test_a_lazy_table_is_not_collected_past_a_limit(monkeypatch):

@@ -11,11 +11,13 @@ from support import RecordingModel, sql
 
 from nbagent import Agent, ToolCall, catalog
 from nbagent.models.wire import SmolLM3
-from nbagent.tools.table.cues import orders_in
+from nbagent.tools.orders.cues import orders_in
 
 TOOLS = [tool.name for tool in catalog()]
 FRAMES = {
-    "trips": pd.DataFrame({"trip_id": [1, 1], "driver_id": [7, 7], "fare": ["$4", "$4"], "note": "ok"}),
+    "trips": pd.DataFrame(
+        {"trip_id": [1, 1], "driver_id": [7, 7], "fare": ["$4", "$4"], "note": "ok"}
+    ),
     "drivers": pd.DataFrame({"driver_id": [7], "email": ["a@b.no"]}),
 }
 
@@ -50,7 +52,19 @@ def test_orders(prompt, tools):
         "label trips over 20 as long",
         "extract the year from note",
         "total fare by driver, and save it to a.csv",
-        "pivot the 2024 trips by driver",
+        "crosstab of the 2024 trips by driver",
+        "Pull all trips from the north",
+        "Categorize drivers into quartiles by fare",
+        "Compare trips and drivers by month",
+        "Exclude drivers with no trips and count the rest",
+        "Total fare by driver. Make sure that you exclude refunds",
+        "Trim the top 1% of fare and give the mean",
+        "Split revenue into new and returning drivers",
+        "Make a list of drivers with long names",
+        "Reject rate by driver",
+        "Fill rate by driver, ignoring missing values",
+        "Write a summary of the trips sheet",
+        "Do not remove duplicates, fill missing values or convert the dates",
     ],
 )
 def test_a_question_for_sql_is_left_to_it_with_the_usual_tools(prompt):
@@ -70,7 +84,9 @@ def test_each_step_is_held_to_the_table_before_it_and_the_cached_start_stays():
     sent, _ = requests(prompt, *script)
     assert [request.owed for request in sent] == [*(call.name for call in script), None]
     for request, call in zip(sent, script, strict=False):
-        assert all(request.owed_arguments[name]["enum"] == [value] for name, value in call.args.items())
+        assert all(
+            request.owed_arguments[name]["enum"] == [value] for name, value in call.args.items()
+        )
     assert "dayfirst" not in sent[0].owed_arguments
     usual = requests("total fare")[0][0]
     assert SmolLM3({}).render(sent[0], []) == SmolLM3({}).render(usual, [])
@@ -81,6 +97,42 @@ def test_a_step_that_keeps_failing_is_reported_and_nothing_is_saved_for_it():
     sent, run = requests("dedupe trips and save it to a.csv", *bad)
     assert [request.owed for request in sent] == ["dedupe", "dedupe", None]
     assert "Not done: dedupe trips." in run.warnings
+
+
+@pytest.mark.parametrize(
+    ("words", "table"),
+    [("the rest without the bad ones", "result_1"), ("the bad ones", "result_1_rejects")],
+)
+def test_the_rejects_are_saved_only_if_they_are_meant(words, table):
+    check = ToolCall("validate_table", {"frame": "drivers", "emails": ["email"]})
+    sent, _ = requests(f"set bad emails aside and save {words} to a.csv", check)
+    assert sent[1].owed_arguments["frame"]["enum"] == [table]
+
+
+@pytest.mark.parametrize(
+    ("prompt", "argument"),
+    [
+        ("Drop duplicate rows, keeping the highest fare", "columns"),
+        ("fill missing note with 'Markdown' as mentioned above", "method"),
+    ],
+)
+def test_a_stray_word_forces_no_argument(prompt, argument):
+    assert argument not in requests(prompt)[0][0].owed_arguments
+
+
+def test_a_query_that_passes_over_the_step_before_is_sent_back_and_then_warned_of():
+    stale = [sql(f"SELECT count(*) AS {name} FROM trips") for name in "ab"]
+    sent, run = requests(
+        "dedupe trips, then count them", ToolCall("dedupe", {"frame": "trips"}), *stale
+    )
+    assert sent[2].owed == "sql"
+    assert run.warnings == ["The query reads trips, and not result_1 from the step before it."]
+
+
+def test_a_join_after_a_save_goes_on_from_what_was_saved():
+    save = ToolCall("write_table", {"frame": "trips", "path": "a.csv"})
+    sent, _ = requests("Save trips to a.csv, then join the drivers", save)
+    assert sent[1].owed_arguments["left"]["enum"] == ["trips"]
 
 
 def test_a_model_may_take_a_step_its_own_way():
@@ -104,8 +156,12 @@ def test_a_users_tool_takes_the_place_of_a_transform():
     assert requests("dedupe trips", tools=[dedupe, "analyst"])[0][0].owed is None
 
 
-WORDS = "dedupe join stack compare pivot melt chart histogram of save to a.xlsx a.png sheet it trips drivers fare "
-WORDS += "and , fix the dates convert number validate email fill missing read * classify as by per apply calculator"
+WORDS = (
+    "dedupe join stack compare pivot melt chart histogram of save to "
+    "a.xlsx a.png sheet it trips drivers fare "
+)
+WORDS += "and , fix the dates convert number validate email fill missing read * "
+WORDS += "classify as by per apply calculator"
 
 
 @given(st.lists(st.sampled_from(WORDS.split()), min_size=1, max_size=8))

@@ -1,6 +1,7 @@
 """Reconciling two versions of a table: one row for each difference."""
 
 from collections.abc import Sequence
+from decimal import Decimal
 from typing import Any
 
 from nbagent.core.context import ToolContext
@@ -13,7 +14,7 @@ from nbagent.tables.steps.keys import keys_of
 from nbagent.tables.steps.step import Step
 
 # 100.01 - 100.00 is a little over 0.01 in floats.
-_FLOAT_NOISE = "1e-14"
+_FLOAT_NOISE = "1e-15"
 
 
 def _differs(own: Field, other: Field, tolerance: float) -> str:
@@ -23,8 +24,11 @@ def _differs(own: Field, other: Field, tolerance: float) -> str:
     distinct = f"{one} IS DISTINCT FROM {two}"
     if own.family != "number" or not (tolerance or own.is_float or other.is_float):
         return distinct
+    if not (own.is_float or other.is_float):
+        within = f"greatest({one}, {two}) - least({one}, {two}) <= {Decimal(str(tolerance)):f}"
+        return f"({distinct} AND NOT ({one} IS NOT NULL AND {two} IS NOT NULL AND {within}))"
     a, b = f"CAST({one} AS DOUBLE)", f"CAST({two} AS DOUBLE)"
-    margin = f"CAST('{tolerance}' AS DOUBLE) + {_FLOAT_NOISE} * least(abs({a}), abs({b}))"
+    margin = f"CAST('{tolerance}' AS DOUBLE) + {_FLOAT_NOISE} * least(abs({a}), abs({b}), 1e300)"
     return f"({distinct} AND NOT coalesce(abs({a} - {b}) <= {margin}, FALSE))"
 
 
@@ -46,7 +50,7 @@ def compare_tables(
 ) -> Any:
     step = Step(context, *frames)
     left, right = step.sources
-    keys = keys_of(left, right, on, None)
+    keys = keys_of(step, on, None)
     _require_unique(step, left, keys.left)
     _require_unique(step, right, keys.right)
     for source, other in (left, right), (right, left):

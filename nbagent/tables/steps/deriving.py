@@ -1,6 +1,8 @@
 """New columns from Python, a batch of one column at a time: in memory, streamed or on Spark."""
 
+import re
 from collections.abc import Callable, Mapping
+from decimal import Decimal
 from typing import Any
 
 import pyarrow as pa
@@ -15,7 +17,15 @@ from nbagent.tables.steps.step import Step, with_columns
 Derivation = Callable[[Any], list[Any]]
 
 
+def _spelled(cell: Any, is_missing: bool) -> str | None:
+    """Among texts, the number 1.234 must not be read as thousands."""
+    is_fraction = isinstance(cell, float | Decimal) and re.fullmatch(r"-?\d+\.\d{3}", str(cell))
+    return None if is_missing else f"{cell}{'e0' * bool(is_fraction)}"
+
+
 def _own_values(step: Step, field: Field) -> Any:
+    if field.family == "text" and (values := field.column.values).dtype == object:
+        return pa.array([*map(_spelled, values, values.isna())], pa.string())
     return (
         step.engine.fetch(f"SELECT {field.sql} FROM {step.source.sql}").column(0).combine_chunks()
     )

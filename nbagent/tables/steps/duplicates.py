@@ -8,7 +8,6 @@ from nbagent.core.wording import listing, plural
 from nbagent.tables.reading.stacking import SOURCE_FILE
 from nbagent.tables.steps.fields import PLACE, listed
 from nbagent.tables.steps.step import Step
-from nbagent.tables.text_numbers import holds_plain_numbers
 
 
 def dedupe(
@@ -22,11 +21,7 @@ def dedupe(
     direction = "ASC" if keep == "first" else "DESC"
     order = f"{PLACE} {direction}"
     if order_by:
-        field = source.field(order_by)
-        if holds_plain_numbers(field.column.values):
-            field.require("number")
-        if field.family == "text" and _holds_unsorted_dates(field.column.values):
-            field.require("date")
+        field = source.field(order_by).require_order()
         order = f"{field.sql} {direction} NULLS LAST, {order}"
     repeats = f"ROW_NUMBER() OVER (PARTITION BY {listed(keys)} ORDER BY {order}) > 1"
     if columns:
@@ -46,9 +41,3 @@ def dedupe(
                 f"values. The {keep} of each was kept: give order_by to choose by a column."
             )
     return step.finish(step.result(where=f"NOT ({repeats})"), duplicates=step.result(where=repeats))
-
-
-def _holds_unsorted_dates(values: Any) -> bool:
-    """As text, 01/12/2024 comes before 02/01/2020."""
-    first = values.head(1000).dropna().head(50).astype(str)
-    return bool(len(first) and first.str.match(r"\d\d?[-/.]\w+[-/.]\d\d").all())

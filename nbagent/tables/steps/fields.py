@@ -10,6 +10,7 @@ from nbagent.core.wording import suggestion
 from nbagent.tables.columns import Column, distinct_names
 from nbagent.tables.names import quoted
 from nbagent.tables.query import squashed
+from nbagent.tables.values.cells import likely_type
 
 Family = Literal["text", "number", "date", "truth value", "other"]
 
@@ -68,6 +69,14 @@ class Field:
         if self.family == "text":
             return f"coalesce(trim({self.text}) = '', TRUE)"
         return f"({self.sql} IS NULL{f' OR isnan({self.sql})' * self.is_float})"
+
+    def require_order(self) -> "Field":
+        """As text, 9 comes after 10, and 5 March after 1 December. ISO dates sort as they are."""
+        values = self.column.values
+        if self.family == "text" and (kind := likely_type(values)):
+            is_iso = values.head(1000).dropna().astype(str).str.match(r"\d{4}-\d\d-\d\d").all()
+            return self if is_iso else self.require("date" if kind == "date" else "number")
+        return self
 
     def require(self, family: Family) -> "Field":
         if self.family != family:

@@ -15,7 +15,9 @@ from nbagent.tables.steps.step import Step, rows_of
 def _matching(keys: Keys, form: str = "{}") -> str:
     def key(table: str, field: Field) -> str:
         plain = f"{table}.{field.sql}"
-        return form.format(f"CAST({plain} AS VARCHAR)") if field.family == "text" else plain
+        text = f"CAST({plain} AS VARCHAR)"
+        present = f"CASE WHEN trim({text}) <> '' THEN {form.format(text)} END"
+        return present if field.family == "text" else plain
 
     return " AND ".join(f"{key('l', own)} = {key('r', other)}" for own, other in keys.pairs)
 
@@ -43,7 +45,7 @@ def join_tables(
 ) -> Any:
     step = Step(context, *frames)
     (left, right), engine = step.sources, step.engine
-    keys = keys_of(left, right, on, right_on)
+    keys = keys_of(step, on, right_on)
     match, left_rows, right_rows = _matching(keys), f"{left.placed} AS l", f"{right.placed} AS r"
     joined = engine.table(
         f"SELECT {_columns(left, right, keys, how)} FROM {left_rows} {how} JOIN {right_rows}"

@@ -6,7 +6,8 @@ from dataclasses import dataclass
 
 from nbagent.core.errors import ToolError
 from nbagent.core.wording import listing
-from nbagent.tables.steps.fields import Field, Source
+from nbagent.tables.steps.fields import Field
+from nbagent.tables.steps.step import Step
 
 _LIKE_A_KEY = re.compile(r"(?i:(?:^|[ _])(?:id|key|code|no))$|[a-z]I[dD]$")
 
@@ -25,9 +26,8 @@ class Keys:
         return listing(field.name for field in self.left)
 
 
-def keys_of(
-    left: Source, right: Source, on: Sequence[str] | None, right_on: Sequence[str] | None
-) -> Keys:
+def keys_of(step: Step, on: Sequence[str] | None, right_on: Sequence[str] | None) -> Keys:
+    left, right = step.sources
     if not on:
         shared = [field.name for field in left.fields if right.find(field.name)]
         on = shared if len(shared) == 1 else list(filter(_LIKE_A_KEY.search, shared))
@@ -43,4 +43,10 @@ def keys_of(
                 f"{other.name} of {right.name} is "
                 f"of {other.family}. Use convert_column on one of them first."
             )
+        for source, whole, rough in (left, own, other), (right, other, own):
+            if rough.is_float and step.has_long_ids(source, whole):
+                raise ToolError(
+                    f"{whole.name} of {source.name} has long ids, and the other table has them as "
+                    "floats, which have lost their last digits. Read that table's ids as text."
+                )
     return keys

@@ -22,6 +22,8 @@ def aggregated(aggregate: str, field: Field | None, condition: str = "TRUE") -> 
         return f"count(CASE WHEN {condition} THEN 1 END)"
     if aggregate in ("sum", "mean", "median"):
         field.require("number")
+    elif aggregate != "count":
+        field.require_order()
     value = f"CASE WHEN {condition} AND NOT {field.is_missing} THEN {field.sql} END"
     return f"{AGGREGATES.get(aggregate, 'count')}({value})"
 

@@ -6,6 +6,7 @@ from typing import Any
 from nbagent.core.context import ToolContext
 from nbagent.core.errors import ToolError
 from nbagent.core.wording import listing
+from nbagent.core.workspace import RESULT_NAME
 from nbagent.tables.columns import distinct_names
 from nbagent.tables.names import literal, quoted
 from nbagent.tables.query import squashed
@@ -22,7 +23,7 @@ def _by_key(source: Source) -> dict[str, Field]:
 
 def _values(step: Step, fields: list[Field | None], name: str) -> list[str]:
     """One column of each table, in one type."""
-    if len({field.family for field in fields if field}) > 1:
+    if len({field.type for field in fields if field}) > 1:
         # With no values, a column's type is an accident.
         fields = [
             field
@@ -30,7 +31,12 @@ def _values(step: Step, fields: list[Field | None], name: str) -> list[str]:
             else None
             for field, source in zip(fields, step.sources, strict=True)
         ]
-    families = {field.family for field in fields if field}
+    families: set[str] = {field.family for field in fields if field}
+    if any(field and field.is_float for field in fields) and any(
+        field and step.has_long_ids(source, field)
+        for field, source in zip(fields, step.sources, strict=True)
+    ):
+        families.add("long id")
     if len(families) > 1:
         step.context.warn(
             f"{name} is of several types ({listing(sorted(families))}), so it became text."
@@ -38,7 +44,8 @@ def _values(step: Step, fields: list[Field | None], name: str) -> list[str]:
     elif len({field.type.endswith("TIME ZONE") for field in fields if field}) > 1:
         step.context.warn(f"{name} has a time zone in only some tables. The rest were read in it.")
     as_text = len(families) > 1 or families == {"text"}
-    return [(field.text if as_text else field.sql) if field else "NULL" for field in fields]
+    gap = "NULL" if families else "CAST(NULL AS VARCHAR)"
+    return [(field.text if as_text else field.sql) if field else gap for field in fields]
 
 
 def stack_tables(frames: Sequence[Any], source_column: str | None, context: ToolContext) -> Any:
@@ -55,7 +62,9 @@ def stack_tables(frames: Sequence[Any], source_column: str | None, context: Tool
         columns.append(_values(step, fields, name))
     if source_column:
         names.append(source_column)
-        columns.append([literal(source.name) for source in step.sources])
+        # A result's name differs from kernel to kernel.
+        origins = (RESULT_NAME.sub(f"table_{n}", s.name) for n, s in enumerate(step.sources, 1))
+        columns.append([*map(literal, origins)])
     aliases = [*map(quoted, distinct_names(names))]
     selects = (
         f"SELECT {', '.join(map('{} AS {}'.format, values, aliases))} FROM {source.sql}"

@@ -113,6 +113,11 @@ class Step:
         self.context._notes.insert(0, f"Rows: {', '.join(parts)}.")
         return result
 
+    def has_long_ids(self, source: Source, field: Field) -> bool:
+        """Whether it has integers that a float could not tell apart."""
+        beyond = f"{field.sql} NOT BETWEEN -{2**53} AND {2**53}"
+        return field.is_whole and bool(self.engine.counts(source.sql, beyond)[0])
+
     def note(self, text: str) -> None:
         self.context._notes.append(text)
 
@@ -132,8 +137,13 @@ def _mended(bound: BoundQuery, expressions: Sequence[str]) -> list[str]:
         "from_",
     }
     enclosed = all(isinstance(part, exp.Paren | exp.Subquery) for part in tree.expressions)
-    if not (is_plain and enclosed and len(tree.expressions) == len(texts) == len(expressions)):
-        raise ToolError("Give one SQL expression, such as net / units.")
+    spreads = any(
+        e.parent_select is tree for e in tree.find_all(exp.Explode, exp.Unnest, exp.Columns)
+    )
+    if spreads or not (
+        is_plain and enclosed and len(tree.expressions) == len(texts) == len(expressions)
+    ):
+        raise ToolError("Give one SQL expression with one value a row, such as net / units.")
     return texts
 
 

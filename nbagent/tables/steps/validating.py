@@ -1,5 +1,6 @@
 """Checking rows against rules, and setting aside those that fail, with every reason."""
 
+import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -32,6 +33,10 @@ def _fits(text: str, pattern: str) -> str:
     return f"coalesce(regexp_matches({text}, {anchored}), FALSE)"
 
 
+def _names(condition: str, column: str) -> bool:
+    return bool(re.search(rf"(?i)(?<!\w){re.escape(column)}(?!\w)", condition))
+
+
 def _faults(rules: Rules, source: Source) -> Iterator[tuple[str, str]]:
     """Each reason, with the condition under which a row has it."""
     for field in source.chosen([*rules.required, *rules.emails]):
@@ -59,7 +64,10 @@ def validate_table(frame: Any, rules: Rules, context: ToolContext) -> Any:
         ((_, kind),) = step.engine.columns(f"SELECT {condition} FROM {step.source.sql}")
         if kind != "BOOLEAN":
             raise ToolError(f"{shorten(written, 60)} is no condition. Write one such as net >= 0.")
-        faults[f"{one_line(written)} does not hold"] = f"NOT coalesce({condition}, FALSE)"
+        # Outside pandas, a NaN is greater than every number.
+        floats = (f for f in step.source.fields if f.is_float and _names(condition, f.name))
+        nans = "".join(f" OR coalesce(isnan({field.sql}), FALSE)" for field in floats)
+        faults[f"{one_line(written)} does not hold"] = f"NOT coalesce({condition}, FALSE){nans}"
     if not faults:
         raise ToolError("Give a rule: required, unique, emails, allowed, patterns or conditions.")
     for reason, count in zip(faults, step.counts(*faults.values()), strict=True):

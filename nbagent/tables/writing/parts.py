@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from datetime import date, datetime
 from pathlib import Path
 from typing import Any
 
@@ -34,7 +35,7 @@ class Parts:
         for batch in self._batches():
             self.context.check()
             self.rows += len(batch)
-            yield batch
+            yield streams.with_durations(batch)
 
     def frames(self, whole_columns: list[Any] | None = None) -> Iterator[list[pd.Series[Any]]]:
         """As pandas columns. `whole_columns` stand in for those of a pandas frame."""
@@ -65,6 +66,8 @@ class Parts:
 
     def _array(self, column: Column) -> Any:
         values = scannable(column.values)
+        if values.dtype == object and {date, datetime} <= set(map(type, values)):
+            values = pd.to_datetime(values)  # or all would be taken for dates
         try:
             return pa.array(values)
         except (pa.ArrowException, OverflowError):

@@ -39,9 +39,9 @@ class Cells:
         return cell
 
     def __call__(self, value: Any, column: str, has_times: bool) -> Any:
-        if isinstance(value, np.number | np.bool_):
-            value = value.item()
-        if isinstance(value, str | list | dict | tuple | set | np.ndarray):
+        if isinstance(value, np.number | np.bool_ | np.ndarray):
+            value = value.tolist()
+        if isinstance(value, str | list | dict | tuple | set):
             return self.text(str(value), column)
         if pd.isna(value):
             return None

@@ -77,6 +77,7 @@ def test_a_date_that_can_be_read_two_ways_is_rejected_until_told():
         ([1001.0, None, 2.5], "text", ["1001", None, "2.5"], 0),
         ([1.0, None, 2.5], "integer", [1, None], 1),
         ([1, "2", None], "number", [1, 2, None], 0),
+        (["80,25", 1.234], "number", [80.25, 1.234], 0),
         ([None, None], "date", [None, None], 0),
     ],
 )
@@ -131,6 +132,12 @@ def test_a_clean_join_and_equal_tables_are_quiet(sales):
             "only the notebook's",
         ),
         ("add_column", {"name": "x", "expression": "unit * 2"}, "Did you mean units"),
+        ("add_column", {"name": "x", "expression": "unnest([1, 2])"}, "one value a row"),
+        (
+            "pivot",
+            {"rows": "shop", "columns": "units", "values": "price", "aggregate": "max"},
+            "no number",
+        ),
         ("convert_column", {"column": "price", "to": "number"}, "mixes $, €"),
         ("fill_missing", {"columns": "units", "value": "none"}, "cannot be in units"),
         ("fill_missing", {"columns": "shop", "method": "mean"}, "no number column"),
@@ -142,7 +149,7 @@ def test_a_clean_join_and_equal_tables_are_quiet(sales):
     ],
 )
 def test_bad_arguments_name_the_cause(name, args, cause, sales):
-    frame = sales.assign(price=["$1", "€2"] * 2, day="31/01/2025")
+    frame = sales.assign(price=["$1", "€2"] * 2, day="Mar 5, 2025")
     assert cause in call(name, {"t": frame}, frame="t", **args).error
 
 
@@ -152,6 +159,38 @@ def test_keys_that_cannot_be_paired_are_refused(sales):
     assert (
         "repeats 2 values" in call("compare_tables", frames, left="a", right="b", on="shop").error
     )
+
+
+@pytest.mark.parametrize(
+    "pair",
+    [
+        (4111111111111111, 4111111111111112),
+        (Decimal("5e12"), Decimal("5000000000000.05")),
+        (1e999, -1e999),
+        (1, None),
+    ],
+)
+def test_no_difference_hides_in_a_tolerance(pair):
+    frames = {
+        name: pd.DataFrame({"id": [1, 2], "v": [v, pair[0]]})
+        for name, v in zip("ab", pair, strict=True)
+    }
+    assert (
+        len(ok("compare_tables", frames, left="a", right="b", on="id", tolerance=0.01).value) == 1
+    )
+
+
+def test_long_ids_never_become_floats():
+    ids = pd.DataFrame({"id": [2**60 + 1]})
+    frames = {"a": ids, "empty": pd.DataFrame({"id": [float("nan")]}), "rough": ids.astype(float)}
+    assert ok("stack_tables", frames, frames=["a", "empty"]).value["id"][0] == 2**60 + 1
+    assert ok("stack_tables", frames, frames=["a", "rough"]).value["id"][0] == str(2**60 + 1)
+    assert "lost their last digits" in call("join_tables", frames, left="a", right="rough").error
+
+
+def test_a_blank_key_matches_nothing():
+    frames = {"a": pd.DataFrame({"k": [""]}), "b": pd.DataFrame({"k": [""], "v": [1]})}
+    assert len(ok("join_tables", frames, left="a", right="b").further["unmatched"]) == 1
 
 
 def test_strict_stops_the_write_after_a_failed_rule(nb):

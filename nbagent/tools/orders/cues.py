@@ -15,7 +15,7 @@ CHART = r"(?:chart|plot|graph|histogram|heat ?map|scatter(?:plot)?|boxplot)"
 PICTURE = r"\.(?:png|svg|pdf|jpe?g)\b"
 DATABASE_FILE = r"\.(?:db|sqlite3?|duckdb|ddb)\b"
 _DATABASE = rf"(?:{DATABASE_FILE}|\b(?:database|db)\b)"
-_FORMAT = r"\b(?:workbook|excel|spreadsheet|sheet|parquet|csv|json)\b"
+_FORMAT = r"\b(?:as|to|in|into) (?:\w+ ){0,2}(?:workbook|excel|(?:spread)?sheet|parquet|csv|json)\b"
 DRAW = r"(?:(?:draw|make|show|create|give)(?: me)? )?(?:an? )?"
 _PLACE = rf"(?:{TABLE_FILE.pattern}|\.(?:xls|ods|txt|zip)\b|\b(?:folder|directory|files?)\b|\w/|\*)"
 
@@ -28,14 +28,14 @@ _ORDERS = {
     "stack_tables": r"(?:stack|concat\w*|union)\b",
     "dedupe": rf"de-?dup\w*|{_REMOVE} (?:\w+ ){{0,2}}(?:duplicate[ds]?|dupes|repeated)\b",
     "validate_table": (
-        rf"validate\b|reject\b|set\b.*\baside\b|(?:check|verify|ensure|make sure) that\b"
+        r"validate\b|reject (?!rate|count)|set\b.*\baside\b|(?:check|verify) that (?!you)"
         rf"|(?:{_REMOVE}|separate|flag) (?:\w+ ){{0,4}}(?:bad|invalid|malformed) e-?mail"
     ),
     "drop_missing": (
         rf"{_REMOVE} (?:\w+ ){{1,3}}(?:with|where|that have|having|without)\b"
         rf".*\b(?:{_EMPTY}|no\b)"
     ),
-    "fill_missing": rf"(?:fill|impute)\b.*\b(?:{_EMPTY}|gaps?\b)|forward.fill",
+    "fill_missing": rf"(?:fill|impute) (?:in |the |any |all )*(?:{_EMPTY}|gaps?\b)|forward.fill",
     "convert_column": (
         r"(?:fix|parse|repair|clean(?: up)?) (?:\w+ ){0,3}"
         r"(?:dates?|amounts?|numbers|prices|types)\b"
@@ -43,13 +43,14 @@ _ORDERS = {
         r"(?:number|numeric|integer|float|date(?:time)?|text|string|boolean)s?\b"
     ),
     "clean_text": (
-        r"(?:trim|strip|(?:lower|upper|title) ?case|capitali[sz]e)\b" r"(?!.* (?:from|off|out)\b)"
+        r"(?:trim|strip|(?:lower|upper|title) ?case|capitali[sz]e)\b"
+        r"(?!.*(?:\d|\b(?:from|off|out|outliers?|top|bottom)\b))"
     ),
     "split_column": r"split\b.*\binto\b",
     "recode": r"recode\b",
     "join_tables": r"(?:(?:left|inner|full|outer)[ -])?(?:join|merge)\b",
     "compare_tables": r"(?:compare|reconcile|diff)\b",
-    "unpivot": r"unpivot\b|melt\b|(?:reshape|turn|make)\b.*\blong\b",
+    "unpivot": r"unpivot\b|melt\b|(?:reshape|turn|make)\b.*\b(?:to long|long form)",
     "pivot": r"pivot\b|cross-?tab\w*",
     "classify_rows": r"(?:classify|categori[sz]e|label|tag)\b.* (?:as|into)\b",
     "extract_rows": r"(?:extract|pull(?: out)?)\b.*\b(?:from|out of)\b",
@@ -63,7 +64,8 @@ _ORDERS = {
         rf"average|round|replace|{_REMOVE}|find|list|show)\b"
     ),
 }
-_LEAD = r"(?:(?:now|please|also|then|and|finally|first|next|just)\b[, ]*|(?:\d+[.)]|[-*•]) )*"
+_LEAD = r"(?:(?:now|please|also|then|and|finally|first|next|just)\b[, ]*)*"
+_LIST_MARK = re.compile(r"^ *(?:\d+[.)]|[-*•]) +", re.MULTILINE)
 _BREAK = re.compile(r"([,;.:] +|\s*\n\s*| (?=(?:and|then) ))")
 # A second order of the same kind, with its verb left out.
 _ANOTHER = {
@@ -92,7 +94,7 @@ def _tool_for(clause: str, tools: Collection[str]) -> str | None:
 
 def orders_in(prompt: str, tools: Collection[str]) -> list[Order]:
     """A clause that is no order belongs to the one before it."""
-    first, *rest = _BREAK.split(prompt.strip())
+    first, *rest = _BREAK.split(_LIST_MARK.sub("", prompt).strip())
     pieces = [("", first), *zip(rest[::2], rest[1::2], strict=True)]
     orders: list[Order] = []
     for place, (gap, piece) in enumerate(pieces):

@@ -10,14 +10,16 @@ from typing import Any
 
 from nbagent.core.agenda import Item
 from nbagent.core.frames import labels_of
+from nbagent.core.glimpse import outline
 from nbagent.core.path_rules import real
 from nbagent.core.referring import Wording
 from nbagent.core.save_wording import files_asked_for
 from nbagent.core.tool import Tool
 from nbagent.core.workspace import Workspace
-from nbagent.tools.table import cues
-from nbagent.tools.table.cues import Order
-from nbagent.tools.table.narrowing import Ask, mentioned, narrowed
+from nbagent.tools.orders import cues
+from nbagent.tools.orders.ask import Ask, mentioned
+from nbagent.tools.orders.cues import Order
+from nbagent.tools.orders.narrowing import narrowed
 
 _LONGEST_PROMPT = 2000
 # Only their own tools can do these.
@@ -27,6 +29,13 @@ _NEEDS_A_FILTER = re.compile(
     r"\b(?:only|where|except|excluding|without|over|under|above|below|top|since|\d{4})\b",
     re.IGNORECASE,
 )
+# "Label orders over 500 as large" needs no reading.
+_IS_A_RULE = re.compile(
+    r"(?i)\d|[<>]|\b(?:above|below|over|under|median|average|\w+tiles?|depending|where|top|rows)\b"
+)
+_IS_A_PART = re.compile(r"(?i)\b(?:year|month|day|weekday|hour|quarter|domain)\b")
+_ABOUT_TOTALS = re.compile(r"(?i)\b(?:totals?|sum|average|mean|count|number of|month|year|week)\b")
+_FORBIDS = re.compile(r"(?i)\b(?:do not|don['’]t|never)\b(?! overwrite| replace)")
 _POINTS_BACK = re.compile(
     r"^\w+ (?:it|that|this|them|those|these|the result)\b|\bof (?:it|that|this)\W*$", re.IGNORECASE
 )
@@ -102,27 +111,49 @@ class Situation:
         return hints
 
 
+def _are_versions(one: Any, other: Any) -> bool:
+    own, others = ({str(label).lower() for label in labels_of(frame)} for frame in (one, other))
+    return 2 * len(own & others) > min(len(own), len(others))
+
+
+def _names_a_text(clause: str, situation: Situation) -> bool:
+    return any(
+        mentioned(str(label), clause) and dtype.kind in "OU"
+        for frame in situation.workspace.frames.values()
+        if any(mentioned(str(label), clause) for label in labels_of(frame))
+        for label, dtype in outline(frame).head.dtypes.items()
+    )
+
+
 def _is_borne_out(order: Order, situation: Situation, is_first: bool) -> bool:
+    """The columns of a later step's table are not known yet."""
     frames, clause = situation.workspace.frames, order.clause
     named = [name for name in frames if mentioned(name, clause)]
     columns = (str(label) for frame in frames.values() for label in labels_of(frame))
     match order.tool:
         case "read_table" | "sql" | None:
             return True
-        case "stack_tables" | "compare_tables":
+        case "stack_tables":
             return len(named) >= 1 + is_first
+        case "compare_tables":
+            alike = len(named) == 2 and _are_versions(frames[named[0]], frames[named[1]])
+            return (alike if is_first else bool(named)) and not _ABOUT_TOTALS.search(clause)
         case "join_tables":
             return len(named) >= 1 + (is_first and not _POINTS_BACK.search(clause))
         case "database_write":
             return bool(situation.databases or re.search(cues.DATABASE_FILE, clause))
-        case "pivot":
-            return bool(frames) and not _NEEDS_A_FILTER.search(clause)
-        case "classify_rows":
-            # "Label orders over 500 as large" is a rule, and needs no reading.
-            return not re.search(r"\d|[<>]", clause) and (bool(frames) or not is_first)
+        case "drop_missing" if any(re.search(rf"(?i)\bno {re.escape(n)}\b", clause) for n in named):
+            return False
+        case "pivot" if _NEEDS_A_FILTER.search(clause):
+            return False
+        case "classify_rows" if _IS_A_RULE.search(clause):
+            return False
         case "extract_rows":
-            is_a_part = re.search(r"\b(?:year|month|day|weekday|hour|quarter|domain)\b", clause)
-            return not is_a_part and (not is_first or any(mentioned(c, clause) for c in columns))
+            source = re.split(r"\b(?:from|out of)\b", clause)[-1]
+            is_of_a_text = not is_first or _names_a_text(source, situation)
+            return is_of_a_text and not _IS_A_RULE.search(clause) and not _IS_A_PART.search(clause)
+        case "split_column":
+            return not is_first or _names_a_text(clause.partition(" into")[0], situation)
         case "map_column":
             has_column = not is_first or any(mentioned(column, clause) for column in columns)
             return has_column and any(mentioned(tool, clause) for tool in situation.value_tools)
@@ -161,8 +192,10 @@ def _steps(order: Order, before: Order | None, situation: Situation) -> Iterator
 
 
 def items_for(situation: Situation) -> list[Item]:
-    prompt, tools = situation.wording.prompt, situation.tools
-    if len(prompt) > _LONGEST_PROMPT:
+    prompt = situation.wording.prompt
+    # A user's own tool may have taken one of these names.
+    tools = {name: tool for name, tool in situation.tools.items() if tool._traits.example}
+    if len(prompt) > _LONGEST_PROMPT or _FORBIDS.search(prompt):
         return []
     orders: list[Order] = []
     for place, written in enumerate(cues.orders_in(prompt, tools)):
@@ -174,8 +207,8 @@ def items_for(situation: Situation) -> list[Item]:
         else:
             orders += _steps(order, orders[-1] if orders else None, situation)
     needed = {str(order.tool) for order in orders}
-    saves = sum(order.tool == "write_table" for order in orders)
-    is_everyday = needed <= {"sql", "write_table"} and saves < 2 and "sheet" not in prompt.lower()
+    saves = [order.clause.lower() for order in orders if order.tool == "write_table"]
+    is_everyday = needed <= {"sql", "write_table"} and len(saves) < 2 and "sheet" not in str(saves)
     if is_everyday or not needed <= tools.keys():
         return []
     items: list[Item] = []

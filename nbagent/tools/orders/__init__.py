@@ -1,0 +1,1 @@
+"""Leading a small model through the steps of a prompt."""

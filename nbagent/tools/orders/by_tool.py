@@ -1,0 +1,216 @@
+"""What an order says about the arguments of each tool in particular."""
+
+import re
+from collections.abc import Callable
+
+from nbagent.core.agenda import Narrowing
+from nbagent.core.glimpse import glimpse
+from nbagent.core.save_wording import FILE
+from nbagent.core.wording import stems
+from nbagent.tools.orders.ask import (
+    Arguments,
+    Subject,
+    column_names,
+    mentioned,
+    one_of,
+    some_of,
+)
+from nbagent.tools.orders.cues import DATABASE_FILE
+from nbagent.tools.orders.options import OPTIONS
+
+_SUFFIXES = {
+    "xlsx": r"workbook|excel|spreadsheet|sheet",
+    "parquet": "parquet",
+    "json": "json",
+    "csv": "",
+}
+
+
+def _named_columns(order: Subject, arguments: Arguments) -> Arguments:
+    return arguments | ({"columns": some_of(order.named)} if order.named else {})
+
+
+def _read(order: Subject, arguments: Arguments) -> Arguments:
+    paths = order.ask.paths or ["."] * order.ask.says(r"\b(?:this|current) (?:folder|directory)")
+    return arguments | {"path": one_of(paths) if paths else {"type": "string"}}
+
+
+def _write(order: Subject, arguments: Arguments) -> Arguments:
+    ask = order.ask
+    files = FILE.findall(ask.clause) or [{"$ref": name} for name in ask.wording.files]
+    if files or ("sheet" in arguments and (files := re.findall(r"\S+\.xlsx", ask.wording.prompt))):
+        # A name with spaces is more than its last word.
+        return arguments | ({} if ask.says("[\"'`]") else {"path": one_of(files)})
+    suffix = next(suffix for suffix, cue in _SUFFIXES.items() if ask.says(cue))
+    suffix = "png" if ask.tool.name == "save_chart" else suffix
+    return arguments | {"path": {"type": "string", "pattern": rf"^[a-z_]{{1,30}}\.{suffix}$"}}
+
+
+def _save_chart(order: Subject, arguments: Arguments) -> Arguments:
+    charts = sorted(order.position.workspace.charts, key=lambda name: (len(name), name))
+    return _write(order, arguments) | ({"chart": one_of(charts[-1:])} if charts else {})
+
+
+def _convert(order: Subject, arguments: Arguments) -> Narrowing:
+    """Due again for each column that the clause is about, and never for one that is right."""
+    from nbagent.tables.values.cells import likely_type
+
+    ask, done = order.ask, {call.args.get("column") for call in order.position.done}
+    if ask.says(r" (?:to|into|as) "):
+        exact = [
+            label
+            for label in order.labels
+            if mentioned(label, re.split(" (?:to|into|as) ", ask.clause)[0])
+        ]
+        left = [label for label in exact or order.labels if label not in done]
+        return arguments | {"column": one_of(left)} if left and (exact or not done) else None
+    wanted = {"date": ask.says("date|types"), "number": ask.says("amount|number|price|types")}
+    for label, values in (
+        glimpse(order.frames[order.subjects[0]]).head.items() if order.subjects else ()
+    ):
+        if str(label) not in done and wanted.get(kind := likely_type(values)):
+            return arguments | {
+                "frame": one_of(order.subjects[:1]),
+                "column": one_of([str(label)]),
+                "to": one_of([kind]),
+            }
+    return None
+
+
+def _dedupe(order: Subject, arguments: Arguments) -> Arguments:
+    # What follows "keep the latest" is no key, until a "per".
+    said = re.sub(
+        r"(?i)\bkeep\w* (?:only )?the .*?(?=\b(?:per|for each)\b|$)", "", order.ask.clause
+    )
+    keyed = re.findall(r"(?i)\b(?:per|by|on|each|same|duplicated?|repeated) (.+)", said)
+    keys = [label for label in order.labels if any(mentioned(label, text) for text in keyed)]
+    # "Duplicate orders" are those with one order_id.
+    ids = [
+        label
+        for label in order.labels
+        if any(
+            stems(label) - stems(t) in ({"id"}, {"no"}, {"number"}) and len(stems(label)) > 1
+            for t in keyed
+        )
+    ]
+    return arguments | ({"columns": some_of(keys or ids)} if keys or ids else {})
+
+
+def _fill(order: Subject, arguments: Arguments) -> Arguments:
+    value = (
+        {}
+        if "method" in arguments
+        else {"value": {"type": ["number", "string", "boolean"], "required": True}}
+    )
+    return _named_columns(order, arguments) | value
+
+
+def _validate(order: Subject, arguments: Arguments) -> Arguments:
+    if "emails" in arguments and (
+        fitting := [name for name in order.labels if "mail" in name.lower()]
+    ):
+        arguments["emails"] = some_of(fitting)
+    rules = [name for name in OPTIONS["validate_table"] if name in arguments]
+    if len(rules) > 1:  # a cue such as "has a" may belong to another rule
+        arguments |= {name: arguments[name] | {"required": False} for name in rules}
+    return arguments if rules else arguments | {"conditions": {"required": True}}
+
+
+def _two_tables(order: Subject, arguments: Arguments) -> Arguments:
+    ask = order.ask
+    named = [name for name in order.frames if mentioned(name, ask.clause)]
+    named.sort(key=lambda name: ask.clause.lower().find(name.lower().removesuffix("s")))
+    is_chained = order.position.table or ask.points_back
+    tables = list(dict.fromkeys([*order.subjects, *named] if is_chained else named))
+    tables = (
+        tables if len(tables) > 1 else list(dict.fromkeys([*order.position.worked_on, *tables]))
+    )
+    if len(tables) < 2:
+        return {name: part for name, part in arguments.items() if name not in ("left", "right")}
+    if ask.tool.name == "stack_tables":
+        return {"frames": one_of([tables])}
+    left, right = (tables[0], tables[-1]) if is_chained else tables[:2]
+    if ask.tool.name == "join_tables" and not is_chained and ask.says(r"\b(?:to|onto|into)\b"):
+        # "Join customers to orders" and "orders to customers" both keep the orders.
+        left, right = sorted(
+            (left, right), key=lambda name: -(glimpse(order.frames[name]).rows or 1e18)
+        )
+    own, others = column_names(order.frames[left]), column_names(order.frames[right])
+    shared = [label for label in own if label.lower() in map(str.lower, others)]
+    keys = [label for label in shared if mentioned(label, ask.clause)]
+    arguments |= {
+        "left": one_of([left]),
+        "right": one_of([right]),
+        "on": some_of(keys or shared or own),
+    }
+    return arguments | ({} if shared else {"right_on": some_of(others)})
+
+
+def _pivot(order: Subject, arguments: Arguments) -> Arguments:
+    counts = arguments.get("aggregate", {}).get("enum") == ["count"]
+    return arguments | ({} if counts else {"values": {"enum": order.labels}})
+
+
+def _unpivot(order: Subject, arguments: Arguments) -> Arguments:
+    """In "one row per shop and month", shop is kept, and month names the new column."""
+    said, *after = re.split(r"(?i)\b(?:per|for each|keeping|keep)\b", order.ask.clause, maxsplit=1)
+    others = [label for label in order.labels if not any(mentioned(label, text) for text in after)]
+    words = re.findall(r"\b(?!and\b|the\b)[a-z_]{3,}", " ".join(after))
+    new = [word for word in words if not any(mentioned(label, word) for label in order.labels)]
+    arguments |= {"name": one_of(new)} if new else {}
+    if len(order.subjects) == 1 and not any(mentioned(label, said) for label in others):
+        numbers = glimpse(order.frames[order.subjects[0]]).head.select_dtypes("number")
+        if melted := [str(label) for label in numbers if str(label) in others]:
+            return arguments | {"columns": one_of([melted])}
+    return arguments | ({"columns": some_of(others)} if others else {})
+
+
+def _chart(order: Subject, arguments: Arguments) -> Arguments:
+    from nbagent.charts.choosing import plain_chart
+
+    kinds = arguments.get("kind", {}).get("enum", [None])
+    if len(order.subjects) == 1 and (
+        plain := plain_chart(order.frames[order.subjects[0]], kinds[0])
+    ):
+        arguments.pop("aggregate", None)
+        return arguments | {name: one_of([value]) for name, value in plain.items()}
+    arguments["x"] = one_of(order.labels) | {"required": kinds != ["box"]}
+    if kinds != ["histogram"]:
+        arguments["y"] = some_of(order.labels) | {
+            "required": kinds[0] in ("scatter", "box", "heatmap")
+        }
+    splits = r"colou?r|split|for each|\bper\b" + r"|\bby\b" * (kinds[0] in ("histogram", "scatter"))
+    if kinds == ["heatmap"] or (kinds != ["box"] and order.ask.says(splits)):
+        arguments["color"] = {"enum": order.labels}
+    return arguments
+
+
+def _map(order: Subject, arguments: Arguments) -> Arguments:
+    return arguments | {"tool": one_of(order.ask.value_tools)}
+
+
+def _database_write(order: Subject, arguments: Arguments) -> Arguments:
+    places = (
+        re.findall(rf"[\w./~-]+{DATABASE_FILE}", order.ask.clause)
+        or order.position.workspace.databases
+    )
+    return arguments | ({"database": one_of(places)} if places else {})
+
+
+SPECIAL: dict[str, Callable[[Subject, Arguments], Narrowing]] = {
+    "read_table": _read,
+    "write_table": _write,
+    "save_chart": _save_chart,
+    "convert_column": _convert,
+    "dedupe": _dedupe,
+    "clean_text": _named_columns,
+    "drop_missing": _named_columns,
+    "fill_missing": _fill,
+    "validate_table": _validate,
+    **dict.fromkeys(("join_tables", "compare_tables", "stack_tables"), _two_tables),
+    "pivot": _pivot,
+    "unpivot": _unpivot,
+    "chart": _chart,
+    "map_column": _map,
+    "database_write": _database_write,
+}

@@ -1,0 +1,73 @@
+"""The words that call for each optional argument."""
+
+_DAY_ORDER = r"(?:day|month).?first|dd[/.-]mm|mm[/.-]dd|\b(?:european|british|american|uk|us)\b"
+_DECIMAL_MARK = r"decimal (?:comma|point)|thousands"
+_WITH_THE = r"\b(?:with|by|using|from) (?:[a-z]+(?:['’]s)? ){0,3}"
+_AGGREGATES = {
+    "mean": r"\b(?:mean|average|avg)",
+    "median": r"\bmedian",
+    "count": r"\b(?:counts?\b|number of|how many)",
+    "max": r"\b(?:max|highest|largest)",
+    "min": r"\b(?:min\b|minimum|lowest|smallest)",
+    "sum": r"\b(?:sum\b|total)",
+}
+# An option is offered if the clause has its cue. Where each value has a cue, that is its value.
+OPTIONS: dict[str, dict[str, str | dict[str, str]]] = {
+    "read_table": {
+        "sheet": r"\b(?:sheet|tab)\b",
+        "dayfirst": _DAY_ORDER,
+        "decimal": _DECIMAL_MARK,
+        "header_row": "header",
+        "as_text": "as text",
+        "lazy": r"\blaz[yi]",
+        "encoding": "encod",
+    },
+    "write_table": {"sheet": r"\b(?:sheet|tab)\b"},
+    "convert_column": {"dayfirst": _DAY_ORDER, "decimal": _DECIMAL_MARK, "keep_rows": r"\bkeep"},
+    "clean_text": {
+        "case": {"lower": "lower", "upper": "upper|capitals", "title": "title|capitali[sz]"}
+    },
+    "fill_missing": {
+        "method": {
+            "mean": rf"{_WITH_THE}(?:mean|average)\b",
+            "median": rf"{_WITH_THE}median\b",
+            "previous": rf"{_WITH_THE}(?:previous|last|above)\b|\bforward|fill\w* down\b",
+        },
+        "by": r"\b(?:by|per|each|within|its|their)\b",
+    },
+    "dedupe": {
+        "order_by": r"recent|latest|newest|oldest|earliest|highest|lowest|largest|smallest",
+        "keep": {"last": r"\blast|recent|latest|newest|highest|largest"},
+    },
+    "validate_table": {
+        "required": r"missing|required|empty|blank|null|present|filled|\bha(?:s|ve) an? ",
+        "unique": r"unique|duplicat",
+        "emails": r"e-?mail",
+        "allowed": r"one of|allowed",
+        "patterns": r"pattern|regex|match|digits",
+        "conditions": (
+            r"[<>=]|positive|negative|between|above|below|over|under|least|most"
+            r"|before|after|future|than|zero"
+        ),
+    },
+    "join_tables": {"how": {"inner": r"inner|only.* match", "full": r"\b(?:full|outer)\b"}},
+    "compare_tables": {"tolerance": r"toleran|within|ignor|up to"},
+    "pivot": {"aggregate": _AGGREGATES},
+    "chart": {
+        "aggregate": _AGGREGATES,
+        "kind": {
+            "histogram": "histogram|distribution",
+            "heatmap": "heat ?map",
+            "box": r"\bbox",
+            "bar": r"\bbars?\b",
+            "line": r"\blines?\b|trend|over time",
+            "scatter": r"scatter|against|\bvs\b|versus",
+        },
+        "title": r"\btitle",
+    },
+    "database_write": {"mode": {"append": r"append|insert|\badd", "replace": r"replac|overwrit"}},
+    "recode": {"into": r"new column|\bcalled|\bnamed"},
+    "classify_rows": {"into": r"column|\bcalled|\bnamed"},
+    "map_column": {"into": r"\b(?:as|into|column|called|named)\b", "args": r"\bwith\b|="},
+    "unpivot": {"value": r"\b(?:called|named|values? (?:as|in))\b"},
+}
