@@ -53,6 +53,8 @@ class Pipeline:
     results: list[ToolResult] = field(default_factory=list)
     # Set when trying again is pointless.
     given_up: bool = False
+    # The folders and globs that were read as one table.
+    stacked: list[Path] = field(default_factory=list)
     # What tools have asked of the model.
     usage: Usage = field(default_factory=Usage)
     _run_id: str = field(default_factory=lambda: os.urandom(6).hex())

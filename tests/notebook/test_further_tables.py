@@ -3,7 +3,7 @@
 from pathlib import Path
 
 import pandas as pd
-from support import BY_SHOP, sql
+from support import BY_SHOP, sql, write
 
 from nbagent import Access, Agent, ToolCall
 
@@ -88,3 +88,12 @@ def test_each_file_of_a_folder_is_bound_by_access(tmp_path):
         assert "out of reach" in result.warnings[0]
     assert "outside" not in agent.call("read_table", {"path": "in/*/*.csv"}).error
     assert "pay" not in agent.call("read_table", {"path": "in/pai.csv"}).error
+
+
+def test_a_result_saved_among_its_own_inputs_warns(recording):
+    Path("a.csv").write_text("a\n1\n")
+    Path("b.xlsx").write_text("b\n1\n")
+    script = [ToolCall("read_table", {"path": "."}), write("result_1", "stack.xlsx"), "Done."]
+    recording.run("%agent --approve write_table stack these as a workbook", *script)
+    assert "a rerun would read it too" in recording.result.warnings[-1]
+    assert recording.records

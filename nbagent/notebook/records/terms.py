@@ -14,6 +14,7 @@ from sqlglot import exp
 from nbagent.core.errors import ToolError
 from nbagent.core.grounding import stated_numbers
 from nbagent.core.params import CHART_NAME, COLUMN_NAME, EXPRESSION, NEW_NAME
+from nbagent.core.save_wording import TABLE_FILE
 from nbagent.core.script import DoneCall, leaves
 from nbagent.core.workspace import RESULT_NAME
 from nbagent.tables import query
@@ -51,7 +52,7 @@ def terms_of(call: DoneCall, frames: Mapping[str, Any]) -> Terms:
     for leaf in _values(call, terms, frames):
         if isinstance(leaf, str) and leaf.lower() not in map(str.lower, call.tables):
             terms.names |= {query.squashed(leaf), query.squashed(leaf.partition(".")[2])}
-            terms.texts.append(leaf)
+            terms.texts.append(TABLE_FILE.sub("", leaf))  # a suffix is no datum
             terms.dates += DATE.finditer(leaf)
             numbers = stated_numbers(DATE.sub(" ", RESULT_NAME.sub(" ", leaf)))
         else:

@@ -39,6 +39,10 @@ def write_table(
     from nbagent.tables.writing import table_file
 
     rows = table_file.write_table(frame, path, sheet, context)
+    if any(path.parent == read or path.match(str(read)) for read in context._pipeline.stacked):
+        context.warn(
+            f"{path.name} is among the files that were stacked, so a rerun would read it too."
+        )
     place = "" if sheet is None else f"the sheet {sheet} of "
     return f"Wrote {plural(rows, 'row')} to {place}{display_path(path)}."
 
@@ -69,6 +73,7 @@ def read_table(
     )
     files = sources.sources_of(path, context._bounds.readable())
     read = table.read_table(files, options, context.check)
+    context._pipeline.stacked += [path] * files.many
     context._warnings += read.doubts
     context._notes += read.notes
     return read.frame
