@@ -58,6 +58,8 @@ def _without_units(body: Body, reading: Reading) -> Body:
         return body
     row = pa.array(body.row(0))
     labels = ~fits(row, MISSING_MARKS)
+    # A dash stands for no unit.
+    labels = labels if labels.any() or not fits(row, "-*").all() else fits(row, "-+")
     below = [column.texts[1:] for column, label in zip(body.columns, labels, strict=True) if label]
     if not below or is_value(row).any() or not all(map(_holds_values, below)):
         return body
@@ -147,5 +149,7 @@ def _is_sum(values: Any) -> bool:
     total, others = numbers[-1].as_py(), pc.sum(numbers[:-1]).as_py()
     if not total or others is None:
         return False
+    if len(numbers) > 3 and numbers[-4:].to_pylist() == [0, 1, 2, 3]:
+        return False  # row numbers, though 0 + 1 + 2 is 3
     rounding = 0 if pa.types.is_integer(values.type) else 0.005 * len(values) ** 0.5
     return bool(abs(total - others) <= min(rounding, abs(total) / 1000) + abs(total) * 1e-12)

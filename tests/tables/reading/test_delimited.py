@@ -195,3 +195,9 @@ def test_any_text_gives_a_table_or_a_plain_error(content):
     else:
         message = "t.csv: " * frame.columns.is_unique
     assert message.startswith("t.csv: ")
+
+
+def test_dashes_for_units_are_no_row_and_row_numbers_are_no_total():
+    Path("t.csv").write_text("n,name,net\n,,-\n0,a,1.5\n1,b,2.5\n2,c,3.5\n3,,\n")
+    with pytest.warns(UserWarning, match="units"):
+        assert read_table("t.csv")["n"].tolist() == [0, 1, 2, 3]
