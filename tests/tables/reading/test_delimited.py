@@ -6,6 +6,7 @@ import gzip
 import io
 import lzma
 import zipfile
+from pathlib import Path
 
 import pyarrow as pa
 import pytest
@@ -13,7 +14,7 @@ from files import CLEAN, TABLE, assert_is_the_table, cells, read_text
 from hypothesis import given
 from hypothesis import strategies as st
 
-from nbagent import NbagentError
+from nbagent import NbagentError, read_table
 
 GERMAN = "shop;net;sold\nMalmö;2.345,60;31.05.2024\nLeón;70,15;02.06.2024\nBrno;-9,50;23.11.2024\n"
 
