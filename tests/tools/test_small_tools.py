@@ -1,5 +1,6 @@
 import datetime
 from fractions import Fraction
+from pathlib import Path
 from zoneinfo import ZoneInfo
 
 import pandas as pd
@@ -8,6 +9,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from nbagent import Agent, Risk, catalog
+from nbagent.testing import ScriptedModel
 
 
 def call(name, frames=None, **args):
@@ -16,20 +18,34 @@ def call(name, frames=None, **args):
 
 @pytest.mark.parametrize("tool", Agent().tools, ids=lambda tool: tool.name)
 def test_every_example_runs_and_changes_no_frame(tool):
-    trips = pd.DataFrame({"city": ["Gent", "Lyon"], "fare": [1.5, 2.0]})
-    before = trips.copy()
-    result = Agent(approve=lambda call: True).call(
-        tool.name, tool._traits.example, {"trips": trips}
-    )
+    columns = {"trip_id": 1, "driver_id": 7, "city": "Ghent", "payment": "card", "route": "a-b"}
+    columns |= {"fare": 1.5, "tip": 1.0, "miles": 2, "formula": "1+1", "remark": "Fine"}
+    trips = pd.DataFrame([columns])
+    frames = {f"trips{suffix}": trips for suffix in ("", "_may", "_june", "_old", "_new")}
+    frames["drivers"] = pd.DataFrame({"driver_id": [7], "driver": "Bo", "contact": "", "age": 30})
+    frames["fares"] = pd.DataFrame({"jan": [1], "feb": 2, "mar": 3})
+    Path("data").mkdir()
+    trips.to_csv("data/trips.csv")
+    answers = {"extract_rows": '{"street": null, "minutes_late": null}'}
+    agent = Agent(ScriptedModel([answers.get(tool.name, "praise")]), approve=lambda call: True)
+    if tool.name == "save_chart":
+        frames["result_2"] = agent.call(
+            "chart", {"frame": "trips", "kind": "bar", "x": "city"}, frames
+        ).value
+    result = agent.call(tool.name, tool._traits.example, frames)
     assert result.status == "ok", result.error
-    pd.testing.assert_frame_equal(trips, before)
+    pd.testing.assert_frame_equal(trips, pd.DataFrame([columns]))
 
 
 def test_the_catalogue_filters():
-    assert [tool.name for tool in catalog("table", read_only=False)] == ["write_table"]
-    assert [tool.name for tool in catalog("table", Risk.LOW)] == ["sql", "profile_table"]
-    chosen = Agent(tools=["category:numeric", "*_table"]).tools
-    assert [t.name for t in chosen] == ["calculator", "statistics", "profile_table", "write_table"]
+    assert [tool.name for tool in catalog("table", read_only=False)] == [
+        "write_table",
+        "save_chart",
+    ]
+    left_out = {*catalog("table")} - {*catalog("table", Risk.LOW)}
+    assert {tool.name for tool in left_out} == {"read_table", "write_table", "save_chart"}
+    chosen = Agent(tools=["category:numeric", "*file_table"]).tools
+    assert [t.name for t in chosen] == ["calculator", "statistics", "profile_table"]
 
 
 @pytest.mark.parametrize(
