@@ -40,6 +40,7 @@ nav:
       - replay.md
       - control.md
       - tools.md
+      - values.md
       - writing-tools.md
       - mcp.md
       - library.md

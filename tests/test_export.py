@@ -1,6 +1,7 @@
 """`to_code()` is tested by running what it gives, and comparing with the run."""
 
 import ast
+import re
 import shutil
 import sys
 import threading
@@ -20,7 +21,7 @@ from nbagent import Access, Agent, NbagentError, Policy, ToolCall, call_tool, ca
 from nbagent.testing import ScriptedModel
 from nbagent.tools.mcp import MCPServer
 
-# A new tool needs a call here. The charts' export is in test_charts.py.
+# For tools whose own example needs other tables or files. The charts are in test_charts.py.
 EXAMPLES = {
     "sql": {"query": BY_SHOP},
     "profile_table": {"frame": "sales"},
@@ -45,6 +46,11 @@ EXAMPLES = {
     "extract_rows": {"frame": "sales", "column": "shop", "fields": {"city": "text"}},
     "database_query": {"database": "empty.db", "query": "SELECT $n AS n", "params": {"n": 1}},
     "database_write": {"frame": "sales", "database": "out/new.db", "table": "sales"},
+    "csv_format": {"frame": "sales"},
+    "spreadsheet_info": {"path": "book.xlsx"},
+    "checksum": {"path": "note.txt"},
+    "random": {"seed": 1},
+    "cron_explain": {"expression": "0 9 * * *", "after": "2025-01-01"},
     "calculator": {"expression": "0.1 + 0.2"},
     "statistics": {"frame": "sales", "column": "units"},
     "datetime_now": {"timezone": "Asia/Tokyo"},
@@ -56,6 +62,8 @@ EXAMPLES = {
     "http_get": {"url": "{site}/note.txt"},
 }
 ANSWERS = {"classify_rows": ["north", "south"], "extract_rows": ['{"city": null}'] * 2}
+# A secret is never written into code.
+NOT_EXPORTED_ALIKE = "chart|crypt|jwt|password"
 WITHOUT_NBAGENT = {"sql", "write_table", "file_read", "file_write", "file_delete"}
 
 
@@ -89,9 +97,13 @@ def site():
         server.shutdown()
 
 
-@pytest.mark.parametrize("name", [t.name for t in catalog() if "chart" not in t.name])
+@pytest.mark.parametrize(
+    "name", [t.name for t in catalog() if not re.search(NOT_EXPORTED_ALIKE, t.name)]
+)
 def test_every_tool(name, sales, site):
-    args = {k: v.format(site=site) if k == "url" else v for k, v in EXAMPLES[name].items()}
+    example = EXAMPLES.get(name) or Agent(tools=[name]).tools[0]._traits.example
+    args = {k: v.format(site=site) if k == "url" else v for k, v in example.items()}
+    sales.to_excel("book.xlsx")
     access = Access(delete=True, commands=[sys.executable], hosts=["127.0.0.1"])
     start_over()
     script = [ToolCall(name, args), *ANSWERS.get(name, ()), "Done."]

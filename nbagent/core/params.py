@@ -17,6 +17,7 @@ from nbagent.core.programs import locate
 from nbagent.core.workspace import RESULT_NAME, Workspace
 
 _LONGEST_PATH = 4096
+LONGEST_TEXT = 50_000_000
 # Descriptions by which a schema says what an argument stands for.
 TABLE_NAME, COLUMN_NAME, NEW_NAME = "Table name", "Column name", "A name of your choice"
 CHART_NAME, EXPRESSION = "Chart name", "SQL expression"
@@ -66,6 +67,12 @@ def _shielded_series(name: object, info: ValidationInfo) -> Any:
     if column is None:
         raise ValueError("give a column as table.column")
     return shielded(column).iloc[:, 0]
+
+
+def _not_too_long(text: str) -> str:
+    if len(text) > LONGEST_TEXT:
+        raise ValueError(f"a text may have {LONGEST_TEXT:,} characters")
+    return text
 
 
 def _as_list(names: object) -> object:
@@ -198,6 +205,7 @@ ShieldedSeries: TypeAlias = Annotated[
 
 # The user's own table, of any library and uncopied: for built-in tools, which only read it.
 Frame: TypeAlias = Annotated[Any, PlainValidator(_frame), _FRAME_NAME]
+Text: TypeAlias = Annotated[str, AfterValidator(_not_too_long)]
 ColumnName: TypeAlias = Annotated[str, _text_that_is(COLUMN_NAME)]
 NewName: TypeAlias = Annotated[str, _text_that_is(NEW_NAME)]
 Expression: TypeAlias = Annotated[str, _text_that_is(EXPRESSION)]

@@ -52,6 +52,8 @@ class Traits:
     cooperative: bool = False
     # Among many tools, a model is told of it only when a prompt calls for it.
     on_cue: bool = False
+    # The words that call for it, as a regular expression, unless it is a table tool.
+    cue: str | None = None
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)

@@ -13,13 +13,16 @@ from nbagent.core.wording import listing, suggestion
 ToolChoice = str | Tool | Callable[..., Any]
 
 DEFAULT_PROFILE = "analyst"
-_MODULES = (
-    *(
-        f"table.{part}"
-        for part in ("asking", "files", "cleaning", "combining", "by_value", "charts")
-    ),
-    *("data.databases", "numeric", "utility", "io.files", "io.shell", "net.web"),
-)
+_MODULES = {
+    "table": ("asking", "files", "cleaning", "combining", "by_value", "charts"),
+    "data": ("json_text", "xml_text", "yaml_text", "pages", "sheets", "databases"),
+    "text": ("changing", "matching", "templates"),
+    "numeric": ("figures", "money", "units"),
+    "security": ("digests", "ciphers", "checks"),
+    "utility": ("dates", "names", "formats"),
+    "io": ("files", "shell"),
+    "net": ("web",),
+}
 # Those beside the default. A profile grows as tools that fit its patterns are added.
 _PROFILES = {
     "chat": ("web_search", "web_fetch", "memory_recall", "memory_store"),
@@ -33,7 +36,10 @@ _PROFILES = {
 
 @cache
 def _built_in() -> tuple[Tool, ...]:
-    modules = (importlib.import_module(f"nbagent.tools.{name}") for name in _MODULES)
+    paths = (
+        f"nbagent.tools.{category}.{name}" for category in _MODULES for name in _MODULES[category]
+    )
+    modules = map(importlib.import_module, paths)
     return tuple(t for module in modules for t in vars(module).values() if isinstance(t, Tool))
 
 

@@ -135,6 +135,29 @@ def test_a_join_after_a_save_goes_on_from_what_was_saved():
     assert sent[1].owed_arguments["left"]["enum"] == ["trips"]
 
 
+@pytest.mark.parametrize(
+    ("prompt", "tools"),
+    [
+        ("make a slug of 'Größe™'", "slugify"),
+        ("SHA-256 this, and generate a password", "hash password_generate"),
+        ("what is 5 miles in km?", "unit_convert"),
+        ("total fare of a random sample of trips, with interest", ""),
+    ],
+)
+def test_a_tool_of_plain_values_is_described_only_on_its_cue(prompt, tools):
+    (request,), _ = requests(prompt)
+    assert [tool.name for tool in request.tools if not tool.listed] == tools.split()
+    assert all(f"Tool {name}(" in request.turns[-1].guide for name in tools.split())
+
+
+def test_checking_a_column_of_phone_numbers_maps_validate_over_it():
+    (request,), _ = requests("validate the phones in drivers")
+    assert (request.owed, request.owed_arguments["args"]["enum"]) == (
+        "map_column",
+        [{"kind": "phone"}],
+    )
+
+
 def test_a_model_may_take_a_step_its_own_way():
     sent, run = requests("dedupe trips", sql("SELECT DISTINCT * FROM trips"))
     assert (sent[1].owed, run.warnings) == (None, [])

@@ -93,9 +93,13 @@ def _from_zip(data: bytes) -> bytes:
         return _bounded(archive.open(files[0]))
 
 
-def read_file(path: Path, reading: Reading) -> list[Typed]:
+def unpacked_bytes(path: Path) -> bytes:
     _refuse_above(path.stat().st_size, _limit())
-    data = _unpacked(path.read_bytes())
+    return _unpacked(path.read_bytes())
+
+
+def read_file(path: Path, reading: Reading) -> list[Typed]:
+    data = unpacked_bytes(path)
     if data.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
         return finish(read_workbook(data, reading), reading)
     if data.startswith(b"PAR1\x15"):
@@ -110,6 +114,10 @@ def read_file(path: Path, reading: Reading) -> list[Typed]:
     if reading.options.sheet is not None:
         reading.doubts.append(f"It is plain text, with no sheet {reading.options.sheet}.")
     return finish(read_delimited(text, data, reading), reading)
+
+
+def read_text(text: str, reading: Reading) -> list[Typed]:
+    return finish(read_delimited(text, text.encode(), reading), reading)
 
 
 def _json_in(text: str) -> str | None:

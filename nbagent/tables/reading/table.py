@@ -13,7 +13,7 @@ from nbagent.core.errors import ToolError
 from nbagent.core.wording import listing
 from nbagent.tables.columns import distinct_names
 from nbagent.tables.from_arrow import to_frame
-from nbagent.tables.reading.content import read_file
+from nbagent.tables.reading.content import read_file, read_text
 from nbagent.tables.reading.lazy import lazy_table
 from nbagent.tables.reading.request import Options, Reading
 from nbagent.tables.reading.sources import Sources
@@ -58,9 +58,22 @@ def read_table(sources: Sources, options: Options, check: Callable[[], None]) ->
         notes.insert(0, f"Rows: {listing(sizes, 24)}.")
     else:
         (columns,) = files.values()
-        table = pa.table([c.values for c in columns], distinct_names([c.name for c in columns]))
+        table = _as_arrow(columns)
     frame = to_frame(table, [], None, exact=True)
     return ReadTable(frame, [*_by_file(doubts), *overall], notes[:_MOST_NOTES])
+
+
+def _as_arrow(columns: list[Typed]) -> Any:
+    return pa.table([c.values for c in columns], distinct_names([c.name for c in columns]))
+
+
+def parse_table(text: str, options: Options) -> ReadTable:
+    """CSV that is in no file."""
+    _check_options(options)
+    reading = Reading(options)
+    columns = read_text(text.removeprefix("\ufeff"), reading)
+    doubts = [*reading.doubts, *(doubt for column in columns for doubt in column.doubts)]
+    return ReadTable(to_frame(_as_arrow(columns), [], None, exact=True), doubts, reading.notes)
 
 
 def _check_options(options: Options) -> None:

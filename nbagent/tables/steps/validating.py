@@ -5,6 +5,8 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
+import pyarrow as pa
+
 from nbagent.core.context import ToolContext
 from nbagent.core.errors import ToolError
 from nbagent.core.wording import one_line, plural, shorten
@@ -12,6 +14,7 @@ from nbagent.tables.names import literal
 from nbagent.tables.steps.fields import Source
 from nbagent.tables.steps.literals import literal_for
 from nbagent.tables.steps.step import Step
+from nbagent.tables.values.arrays import fits
 
 _WORD = r"[\p{L}\p{N}\p{M}!#$%&'*+/=?^_`{|}~-]+"
 _LABEL = r"[\p{L}\p{N}](?:[\p{L}\p{N}\p{M}-]*[\p{L}\p{N}\p{M}])?"
@@ -26,6 +29,10 @@ class Rules:
     allowed: Mapping[str, Sequence[Any]]
     patterns: Mapping[str, str]
     conditions: Sequence[str]
+
+
+def is_email(text: str) -> bool:
+    return bool(fits(pa.array([text]), EMAIL)[0])
 
 
 def _fits(text: str, pattern: str) -> str:

@@ -15,7 +15,7 @@ from nbagent.tools.orders.ask import (
     one_of,
     some_of,
 )
-from nbagent.tools.orders.cues import DATABASE_FILE
+from nbagent.tools.orders.cues import CHECKED_KIND, DATABASE_FILE
 from nbagent.tools.orders.options import OPTIONS
 
 _SUFFIXES = {
@@ -186,6 +186,10 @@ def _chart(order: Subject, arguments: Arguments) -> Arguments:
 
 
 def _map(order: Subject, arguments: Arguments) -> Arguments:
+    kind = re.search(CHECKED_KIND, order.ask.clause.lower())
+    if kind and order.ask.says("^(?:validate|check|verify)"):
+        checking = {"tool": "validate", "args": {"kind": kind[1]}, "into": f"{kind[1]}_is_valid"}
+        return arguments | {name: one_of([value]) for name, value in checking.items()}
     return arguments | {"tool": one_of(order.ask.value_tools)}
 
 

@@ -14,6 +14,7 @@ _SAVE = r"(?:save|export|write|store|put)"
 CHART = r"(?:chart|plot|graph|histogram|heat ?map|scatter(?:plot)?|boxplot)"
 PICTURE = r"\.(?:png|svg|pdf|jpe?g)\b"
 DATABASE_FILE = r"\.(?:db|sqlite3?|duckdb|ddb)\b"
+CHECKED_KIND = r"(?<![a-z])(iban|phone|url|card|uuid|ip)s?(?![a-z])"
 _DATABASE = rf"(?:{DATABASE_FILE}|\b(?:database|db)\b)"
 _FORMAT = r"\b(?:as|to|in|into) (?:\w+ ){0,2}(?:workbook|excel|(?:spread)?sheet|parquet|csv|json)\b"
 DRAW = r"(?:(?:draw|make|show|create|give)(?: me)? )?(?:an? )?"
@@ -27,6 +28,7 @@ _ORDERS = {
     "read_table": rf"(?:read|load|open|import|stack|combine|concat\w*|merge)\b.*{_PLACE}",
     "stack_tables": r"(?:stack|concat\w*|union)\b",
     "dedupe": rf"de-?dup\w*|{_REMOVE} (?:\w+ ){{0,2}}(?:duplicate[ds]?|dupes|repeated)\b",
+    "validate": rf"(?:validate|check|verify)\b.*{CHECKED_KIND}",
     "validate_table": (
         r"validate\b|reject (?!rate|count)|set\b.*\baside\b|(?:check|verify) that (?!you)"
         rf"|(?:{_REMOVE}|separate|flag) (?:\w+ ){{0,4}}(?:bad|invalid|malformed) e-?mail"

@@ -93,6 +93,12 @@ class Situation:
             if tool.parameters.get("properties") and "Table name" not in str(tool.parameters)
         ]
 
+    @cached_property
+    def is_about_a_table(self) -> bool:
+        frames = self.workspace.frames
+        names = {*frames, *(str(label) for frame in frames.values() for label in labels_of(frame))}
+        return any(mentioned(name, self.wording.prompt[:_LONGEST_PROMPT]) for name in names)
+
     @property
     def hinted(self) -> set[str]:
         """Tools to be told of, though no clause orders them."""
@@ -152,6 +158,8 @@ def _is_borne_out(order: Order, situation: Situation, is_first: bool) -> bool:
             source = re.split(r"\b(?:from|out of)\b", clause)[-1]
             is_of_a_text = not is_first or _names_a_text(source, situation)
             return is_of_a_text and not _IS_A_RULE.search(clause) and not _IS_A_PART.search(clause)
+        case "validate":
+            return situation.is_about_a_table or not is_first
         case "split_column":
             return not is_first or _names_a_text(clause.partition(" into")[0], situation)
         case "map_column":
@@ -202,6 +210,8 @@ def items_for(situation: Situation) -> list[Item]:
         order = _with_reading(written, situation)
         if not order.tool or not _is_borne_out(order, situation, not place):
             order = Order("sql", order.clause)
+        elif order.tool == "validate":
+            order = Order("map_column", order.clause)
         if orders and orders[-1].tool == order.tool == "sql":
             orders[-1] = Order("sql", f"{orders[-1].clause}, and {order.clause}")
         else:

@@ -1,0 +1,121 @@
+"""What HTML and Markdown hold."""
+
+import csv
+import io
+from typing import Any, Literal
+
+from nbagent.core.context import ToolContext
+from nbagent.core.errors import ToolError
+from nbagent.core.params import Text
+from nbagent.core.wording import one_line, plural
+from nbagent.tools.builtin import on_values
+from nbagent.tools.data import sheets
+
+_BLOCKS = (
+    "p div br li tr h1 h2 h3 h4 h5 h6 section article header footer pre blockquote dt dd title"
+)
+_WIDEST_SPAN = 1000
+
+
+def _selected(text: str, selector: str | None) -> list[Any]:
+    import lxml.etree
+    import lxml.html
+    from cssselect import SelectorError
+
+    parser = lxml.html.HTMLParser(encoding="utf-8", remove_comments=True, huge_tree=True)
+    try:
+        root = lxml.html.document_fromstring(text.encode(), parser)
+        lxml.etree.strip_elements(root, "script", "style", "template", with_tail=False)
+        found = root.cssselect(selector) if selector else [root]
+    except (lxml.etree.ParserError, SelectorError) as error:
+        raise ToolError(f"Cannot read the HTML or the CSS selector: {error}.") from error
+    if any(entry.level_name == "FATAL" for entry in parser.error_log):
+        raise ToolError("The HTML is nested too deeply to be read whole.")
+    if not found:
+        raise ToolError(f"Nothing in the HTML fits {selector}.")
+    return list(found)
+
+
+def _visible_text(element: Any) -> str:
+    for inner in element.iter(*_BLOCKS.split(), "td", "th"):
+        gap = " " if inner.tag in ("td", "th") else "\ue000"
+        inner.text, inner.tail = gap + (inner.text or ""), gap + (inner.tail or "")
+    return "\n".join(filter(None, map(one_line, element.text_content().split("\ue000"))))
+
+
+def _span(cell: Any, name: str) -> int:
+    written = cell.get(name, "").strip()
+    return (
+        min(max(int(written), 1), _WIDEST_SPAN) if written.isdecimal() and len(written) < 9 else 1
+    )
+
+
+def _as_csv(table: Any) -> str:
+    """A label that spans rows is each row's. A number would be counted several times."""
+    rows = table.xpath("tr | thead/tr | tbody/tr | tfoot/tr")
+    grid: list[dict[int, str]] = [{} for _ in rows]
+    for top, row in enumerate(rows):
+        left = 0
+        for cell in row.xpath("td | th"):
+            while left in grid[top]:
+                left += 1
+            text = one_line(_visible_text(cell))
+            for below in grid[top : top + _span(cell, "rowspan")]:
+                below |= dict.fromkeys(range(left, left + _span(cell, "colspan")), "")
+                below[left] = text if below is grid[top] or any(map(str.isalpha, text)) else ""
+    width = max((max(row, default=0) + 1 for row in grid), default=0)
+    writer = csv.writer(stream := io.StringIO(), quoting=csv.QUOTE_ALL)
+    writer.writerows([row.get(place, "") for place in range(width)] for row in grid)
+    return stream.getvalue()
+
+
+@on_values("data", r"\bhtml\b|css selector", text="<p>Hi <a href='/a'>you</a></p>", what="links")
+def html_extract(
+    text: Text,
+    context: ToolContext,
+    what: Literal["text", "links", "table"] = "text",
+    selector: str | None = None,
+) -> Any:
+    """Get the text, the links or a table from HTML, or from the parts that a CSS selector finds."""
+    import pandas as pd
+
+    parts = _selected(text, selector)
+    if what == "text":
+        return "\n".join(map(_visible_text, parts))
+    found = list(
+        dict.fromkeys(e for part in parts for e in part.iter("a" if what == "links" else "table"))
+    )
+    if what == "links":
+        links = [(one_line(a.text_content()), a.get("href")) for a in found if a.get("href")]
+        return pd.DataFrame(links, columns=["text", "url"])
+    if not found:
+        raise ToolError("The HTML has no table.")
+    if len(found) > 1:
+        context.warn(
+            f"Read the first of {plural(len(found), 'table')}. Give a selector for another."
+        )
+    return sheets.csv_parse(_as_csv(found[0]), context)
+
+
+@on_values("data", r"markdown", text="# Title\n\nSee [it](a.md).")
+def markdown_parse(text: Text) -> dict[str, list[Any]]:
+    """List the headings, links, code blocks and tables of Markdown."""
+    from markdown_it import MarkdownIt
+
+    found: dict[str, list[Any]] = {"headings": [], "links": [], "code": [], "tables": []}
+    tokens = MarkdownIt().enable("table").parse(text)
+    for token, following in zip(tokens, [*tokens[1:], None], strict=False):
+        content = following.content if following else ""
+        match token.type:
+            case "heading_open":
+                found["headings"].append({"level": int(token.tag[1]), "text": content})
+            case "fence" | "code_block":
+                found["code"].append({"language": token.info.strip(), "text": token.content})
+            case "table_open":
+                found["tables"].append([])
+            case "tr_open":
+                found["tables"][-1].append([])
+            case "th_open" | "td_open":
+                found["tables"][-1][-1].append(content)
+        found["links"] += [c.attrs["href"] for c in token.children or () if c.type == "link_open"]
+    return found

@@ -1,0 +1,1 @@
+"""Digests, ciphers and checks."""
