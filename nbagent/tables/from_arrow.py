@@ -56,7 +56,7 @@ def _series(array: Any, source: Column | None, zone: tzinfo | None, exact: bool)
     if pa.types.is_dictionary(kind):
         ordered = bool(source and getattr(source.values.dtype, "ordered", False))
         array = array.cast(pa.dictionary(pa.int32(), kind.value_type, ordered))
-    if pa.types.is_string(kind) or pa.types.is_large_string(kind):
+    if kind in (pa.string(), pa.large_string()) and array.null_count < len(array):
         # Only for a table does pyarrow spare making a Python object of each text.
         texts: pd.Series[Any] = pa.table([array], [""]).to_pandas().iloc[:, 0]
         return texts
