@@ -44,7 +44,7 @@ def _manual(tool: Tool) -> str:
 
 def _cued(tools: list[Tool], prompt: str, situation: Situation, is_planned: bool) -> set[str]:
     """The few that the prompt's words call for. A question about a table is left to SQL."""
-    if is_planned or (situation.is_about_a_table and not situation.value_tools):
+    if is_planned or situation.is_about_a_table:
         tools = [tool for tool in tools if tool.name in _BEYOND_SQL]
     start = prompt[:_PROMPT_SEARCHED]
     found = {

@@ -170,7 +170,7 @@ REFUSED = [
     ("json_parse", ["[" * 100_000], "nested more than 200"),
     ("json_parse", ["{'a': 1}"], "line 1 column 2"),
     ("json_query", [NESTED, "a.b[2]"], "a.b is a list of 2"),
-    ("json_validate", ["1", {"$ref": "http://schema.invalid/a"}], "cannot be used"),
+    ("json_validate", ["1", '{"$ref": "urn:nowhere"}'], "cannot be used"),
     ("xml_parse", ['<!DOCTYPE a [<!ENTITY e SYSTEM "note.txt">]><a>&e;</a>'], "entities"),
     ("xml_parse", ["<a>" * 5000], "not XML"),
     ("yaml_parse", ["!!python/object/apply:print [1]"], "not plain YAML"),

@@ -104,7 +104,7 @@ class Situation:
         """Tools to be told of, though no clause orders them."""
         prompt, hints = self.wording.prompt, set()
         if (
-            self.value_tools
+            any("_" in name or not self.tools[name]._traits.example for name in self.value_tools)
             and self.workspace.frames
             and re.search(r"\b(?:each|every|column|all)\b", prompt)
         ):

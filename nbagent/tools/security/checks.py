@@ -128,7 +128,7 @@ def password_generate(
 
 @on_values(
     "security",
-    r"(?:strong|strength|weak|secure|safe|rate)\b.{0,30}\bpassword|password\b.{0,40}\b(?:strong|strength|weak|secure)",
+    r"\b(?:strong|strength|weak|secure|safe|rate)\b.{0,30}\bpassword|password\b.{0,40}\b(?:strong|strength|weak|secure)",
     password="open sesame",
 )
 def password_strength(password: Secret) -> dict[str, Any]:
