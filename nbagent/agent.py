@@ -15,7 +15,7 @@ from nbagent.core.audit import audit_file
 from nbagent.core.bounds import OWN_FILES
 from nbagent.core.calls import Status, ToolResult, call_of
 from nbagent.core.conversation import DEFAULT_RECORDS, Conversation, Entry, results_of
-from nbagent.core.errors import NbagentError
+from nbagent.core.errors import NbagentError, ToolError
 from nbagent.core.events import Event, Listener, RunFinished, RunStarted
 from nbagent.core.frames import as_frame, is_database, is_shared, labels_of
 from nbagent.core.hooks import as_hooks
@@ -311,11 +311,20 @@ def _checked_frames(frames: Mapping[str, Any]) -> tuple[dict[str, Any], dict[str
     if not isinstance(frames, Mapping):
         raise NbagentError('frames must map names to DataFrames, as in {"orders": orders}.')
     shared = {str(name): value for name, value in frames.items() if is_shared(value)}
-    checked = {str(n): as_frame(value) for n, value in frames.items() if n not in shared}
-    for name, frame in checked.items():
-        if frame is None:
-            raise NbagentError(
-                f"{name} is not a DataFrame. For a file, give read_table(path, "
-                "lazy=True); for a value, use params."
-            )
-    return checked, shared
+    return {
+        str(n): _as_table(str(n), value) for n, value in frames.items() if n not in shared
+    }, shared
+
+
+def _as_table(name: str, value: Any) -> Any:
+    if isinstance(value, str | os.PathLike):
+        from nbagent.tables.reading import lazy, request, sources
+
+        try:
+            files = sources.sources_of(Path(value).expanduser().absolute())
+            return lazy.lazy_table(files, request.Options(lazy=True))
+        except ToolError as error:
+            raise NbagentError(f"{name}: {one_line(error)}") from None
+    if (frame := as_frame(value)) is None:
+        raise NbagentError(f"{name} is not a DataFrame or a file. Convert it, or use params.")
+    return frame

@@ -153,7 +153,7 @@ def test_an_interrupt_stops_a_query_and_reaches_the_caller():
     ("attempt", "message"),
     [
         (lambda: play([], prompt=" \n"), "The prompt is empty"),
-        (lambda: play([], {"a": [1]}), "a is not a pandas DataFrame"),
+        (lambda: play([], {"a": [1]}), "a is not a DataFrame"),
         (lambda: play([], pd.DataFrame()), "frames must map names"),
         (lambda: Agent(tools=["calculater"]), "Did you mean calculator?"),
         (lambda: Agent(max_steps=0), "max_steps must be"),

@@ -123,4 +123,4 @@ def test_call_reports_failures_and_never_raises():
     assert "Did you mean sql?" in agent.call("sqll", {}).error
     assert agent.call("calculator", {"expression": "1"}).status == "invalid"
     assert agent.call("sql", "SELECT 1").status == "invalid"
-    assert "x is not a pandas DataFrame" in agent.call("sql", {"query": "x"}, {"x": 1}).error
+    assert "x is not a DataFrame" in agent.call("sql", {"query": "x"}, {"x": 1}).error

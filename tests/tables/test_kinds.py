@@ -140,6 +140,12 @@ def test_lazy_files_are_typed_from_every_row_and_dates_are_not_guessed():
         read_table("in", lazy=True, dayfirst=True)
 
 
+def test_a_path_among_the_frames_is_a_lazy_table(sales):
+    sales.to_csv("sales.csv", index=False)
+    assert ok("sql", {"sales": Path("sales.csv")}, query=BY_SHOP).value.fetchall() == PAY[1:]
+    assert "no file absent.csv" in call("sql", {"sales": "absent.csv"}, query=BY_SHOP).error
+
+
 def test_the_model_can_read_a_file_lazily(sales):
     sales.to_parquet("sales.parquet")
     script = [
