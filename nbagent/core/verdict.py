@@ -1,6 +1,6 @@
 """Turning a finished loop into a result: its value, and every reason to doubt it."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 from nbagent.core import grounding
@@ -10,6 +10,7 @@ from nbagent.core.glimpse import glimpse
 from nbagent.core.loop import Loop
 from nbagent.core.model import Turn
 from nbagent.core.results import RunResult, StopReason
+from nbagent.core.retyping import changed_texts
 from nbagent.core.saving import Saves
 from nbagent.core.wording import listing, one_line, plural, shorten
 from nbagent.core.workspace import RESULT_NAME, further_name
@@ -36,6 +37,7 @@ def conclude(loop: Loop, stop_reason: StopReason, facts: Sequence[str]) -> RunRe
         *filter(None, [None if declined else loop.slip()]),
         *(f"The parameter {name} was not used." for name in ignored),
         *loop.agenda.doubts,
+        *(_changed_texts(loop, facts) if loop.prose else ()),
         *_early_stop(loop, stop_reason),
         *saves.false_claims(loop.prose, receipts),
         *(f"The prompt asks for {name}, which was not written." for name in unwritten),
@@ -89,6 +91,17 @@ def _early_stop(loop: Loop, stop_reason: StopReason) -> list[str]:
 
 def _outputs(turns: Sequence[Turn]) -> list[str]:
     return [output for turn in turns for step in turn.steps for output in step.outputs]
+
+
+def _changed_texts(loop: Loop, facts: Sequence[str]) -> Iterator[str]:
+    turns = loop.request.turns
+    sources = [
+        *facts,
+        *(turn.prompt for turn in turns),
+        *_outputs(turns),
+        *turns[-1].inputs.values(),
+    ]
+    return changed_texts(loop.pipeline.direct_results, loop.pipeline.tools, sources)
 
 
 def _ungrounded(loop: Loop, facts: Sequence[str]) -> list[str]:

@@ -14,12 +14,10 @@ from nbagent.core.referring import Wording
 from nbagent.core.secret import masked
 from nbagent.core.tool import Tool
 from nbagent.tools.orders.planning import Situation, items_for
+from nbagent.tools.orders.values import cued, value_items
 
 # With no more than this, the user has chosen them, and all are listed.
 _FEW = 8
-_MOST_CUED, _PROMPT_SEARCHED = 4, 2000
-# What no query can do with a column.
-_BEYOND_SQL = {"npv", "irr", "fuzzy_match", "correlate", "csv_format", "slugify", "phonetic"}
 
 
 @dataclass(frozen=True)
@@ -42,34 +40,20 @@ def _manual(tool: Tool) -> str:
     return f"Tool {tool.name}({', '.join(parameters)}): {tool.description} For example: {example}"
 
 
-def _cued(tools: list[Tool], prompt: str, situation: Situation, is_planned: bool) -> set[str]:
-    """The few that the prompt's words call for. A question about a table is left to SQL."""
-    if is_planned or situation.is_about_a_table:
-        tools = [tool for tool in tools if tool.name in _BEYOND_SQL]
-    start = prompt[:_PROMPT_SEARCHED]
-    found = {
-        t.name: m
-        for t in tools
-        if t._traits.cue and (m := re.search(t._traits.cue, start, re.I | re.S))
-    }
-    return set(sorted(found, key=lambda name: (found[name].start(), name))[:_MOST_CUED])
-
-
 def offer_for(turns: Sequence[Turn], wording: Wording, pipeline: Pipeline) -> Offer:
     offered = {tool.name: tool for tool in pipeline.offered}
     late = {name for name, tool in offered.items() if tool._traits.on_cue and len(offered) > _FEW}
     situation = Situation(wording, offered, pipeline.workspace, pipeline.bounds.readable())
+    orders = items_for(situation)
     items = [
         replace(item, manual=_manual(offered[item.tool]) if item.tool in late else "")
-        for item in items_for(situation)
+        for item in orders or value_items(situation)
     ]
     planned = {item.tool for item in items}
     # A name that is also a plain word, such as random, has to be called for by its cue.
     spelled = late.intersection(re.findall(r"\w+", wording.prompt))
-    named = {n for n in spelled if "_" in n or not offered[n]._traits.cue} | (
-        late & situation.hinted
-    )
-    named |= _cued([offered[name] for name in late], wording.prompt, situation, bool(items))
+    named = {name for name in spelled if "_" in name or not offered[name]._traits.cue}
+    named |= late & {*situation.hinted, *cued(situation, bool(orders))}
     used = {call.name for turn in turns for step in turn.steps for call in step.calls}
     agenda, guide = Agenda(items), [_manual(offered[name]) for name in sorted(named - planned)]
     if "database_query" in offered and (databases := situation.databases):

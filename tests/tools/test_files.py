@@ -54,10 +54,12 @@ def test_the_profiles():
     def names(*choices):
         return {tool.name for tool in Agent(tools=choices).tools}
 
-    assert names("data") == {"file_read", "file_write", "file_list", "file_delete"}
-    assert names("code") == names("data", "shell_exec")
+    assert names("data") > {"file_read", "json_parse", "csv_parse", "yaml_parse", "regex_match"}
+    assert names("code") == {"file_read", "file_write", "file_list", "file_delete", "shell_exec"}
     assert names("ops") == {"shell_exec"}
-    assert names("full") - names("analyst") == names("code", "http_get", "database_*")
+    assert names("full") - names("analyst") == names(
+        "code", "http_get", "database_*", "checksum", "spreadsheet_info"
+    )
     for empty in ("chat", "research"):
         with pytest.raises(NbagentError, match=f"none of the tools of the profile {empty}"):
             names(empty)
@@ -66,7 +68,9 @@ def test_the_profiles():
 def test_the_catalogue_takes_names_and_refuses_unknown_ones():
     assert [t.name for t in catalog("IO", "medium")] == ["file_read", "file_list"]
     assert catalog(max_risk="low") == catalog(max_risk=Risk.LOW) != catalog()
-    with pytest.raises(NbagentError, match="table, data, numeric, utility, io, net"):
+    with pytest.raises(
+        NbagentError, match="table, data, text, numeric, security, utility, io, net"
+    ):
         catalog("files")
     with pytest.raises(NbagentError, match="not a risk"):
         catalog(max_risk="mild")

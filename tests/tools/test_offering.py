@@ -147,7 +147,26 @@ def test_a_join_after_a_save_goes_on_from_what_was_saved():
 def test_a_tool_of_plain_values_is_described_only_on_its_cue(prompt, tools):
     (request,), _ = requests(prompt)
     assert [tool.name for tool in request.tools if not tool.listed] == tools.split()
-    assert all(f"Tool {name}(" in request.turns[-1].guide for name in tools.split())
+    assert request.owed == next(iter(tools.split()), None)
+    assert (f"Tool {request.owed}(" in request.turns[-1].guide) == bool(tools)
+
+
+def test_quoted_texts_are_chosen_one_by_one_and_a_changed_one_is_a_warning():
+    calls = [ToolCall("slugify", {"text": text}) for text in ("Ada's Café", "Grosse")]
+    sent, run = requests("slugs for 'Ada's Café' and “Größe”", *calls)
+    choices = [request.owed_arguments.get("text", {}).get("enum") for request in sent]
+    assert choices == [["Ada's Café", "Größe"], ["Größe"], None]
+    assert run.warnings == ["slugify was given 'Grosse', which no prompt has."]
+
+
+def test_every_item_of_a_list_is_due_however_malformed():
+    (request,), _ = requests("are these urls valid: a.no, bob@ and c")
+    assert request.owed_arguments["value"]["enum"] == ["a.no", "bob@", "c"]
+
+
+def test_holidays_are_not_offered_unless_the_prompt_has_some():
+    (request,), _ = requests("business days from 2025-03-03 to 2025-03-14")
+    assert list(request.owed_arguments) == ["start", "end"]
 
 
 def test_checking_a_column_of_phone_numbers_maps_validate_over_it():

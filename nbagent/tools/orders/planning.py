@@ -15,6 +15,7 @@ from nbagent.core.path_rules import real
 from nbagent.core.referring import Wording
 from nbagent.core.save_wording import files_asked_for
 from nbagent.core.tool import Tool
+from nbagent.core.wording import stems
 from nbagent.core.workspace import Workspace
 from nbagent.tools.orders import cues
 from nbagent.tools.orders.ask import Ask, mentioned
@@ -35,6 +36,7 @@ _IS_A_RULE = re.compile(
 )
 _IS_A_PART = re.compile(r"(?i)\b(?:year|month|day|weekday|hour|quarter|domain)\b")
 _ABOUT_TOTALS = re.compile(r"(?i)\b(?:totals?|sum|average|mean|count|number of|month|year|week)\b")
+_PLAIN_WORDS = stems("the for per and from has result text")
 _FORBIDS = re.compile(r"(?i)\b(?:do not|don['’]t|never)\b(?! overwrite| replace)")
 _POINTS_BACK = re.compile(
     r"^\w+ (?:it|that|this|them|those|these|the result)\b|\bof (?:it|that|this)\W*$", re.IGNORECASE
@@ -97,7 +99,8 @@ class Situation:
     def is_about_a_table(self) -> bool:
         frames = self.workspace.frames
         names = {*frames, *(str(label) for frame in frames.values() for label in labels_of(frame))}
-        return any(mentioned(name, self.wording.prompt[:_LONGEST_PROMPT]) for name in names)
+        words = {word for word in stems(" ".join(names)) if len(word) > 2 and word.isalpha()}
+        return bool((words - _PLAIN_WORDS) & stems(self.wording.prompt[:_LONGEST_PROMPT]))
 
     @property
     def hinted(self) -> set[str]:

@@ -14,7 +14,7 @@ from nbagent.core.wording import one_line
 from nbagent.tools.builtin import on_values
 
 Encoding = Literal["base64", "base64url", "hex", "url", "html"]
-_ENCODINGS = r"base ?64|\bhex\b|(?:url|percent).?(?:en|de)cod|html.?(?:un)?escap|html entit"
+_ENCODINGS = r"base ?64|hex\b|for (?:a url|html)|html entit"
 
 
 def _words(text: str) -> list[str]:
@@ -68,7 +68,13 @@ def slugify(text: Text) -> str:
     return slug
 
 
-@on_values("text", rf"^(?!.*(?:decod|unescap)).*(?:{_ENCODINGS})", text="a b", encoding="base64")
+@on_values(
+    "text",
+    rf"(?:\bencode|\bescape|\b(?:to|in|as))\b.{{0,60}}(?:{_ENCODINGS})|(?:url|percent|base "
+    r"?64).?encode",
+    text="a b",
+    encoding="base64",
+)
 def text_encode(text: Text, encoding: Encoding) -> str:
     """Encode a text as base64 or hex, or escape it for a URL or HTML."""
     if encoding in ("url", "html"):

@@ -1,0 +1,92 @@
+"""The tools of plain values that a prompt's words call for."""
+
+import re
+from functools import partial
+from typing import Any
+
+from nbagent.core.agenda import Item, Narrowing, Position
+from nbagent.core.referring import Wording
+from nbagent.core.retyping import data_parameters
+from nbagent.core.tool import Tool
+from nbagent.tools.orders.ask import one_of
+from nbagent.tools.orders.planning import Situation
+
+_MOST_CUED, _PROMPT_SEARCHED = 4, 2000
+# What no query can do with a column.
+_BEYOND_SQL = {"npv", "irr", "fuzzy_match", "correlate", "csv_format", "slugify", "phonetic"}
+_HAS_A_VALUE = re.compile(r"[\d\"'`@/{<#]")
+_LITERAL = re.compile(r"""(?<!\w)["“`]([^"”`]+)["”`]|(?<!\w)['‘](.+?)['’](?!\w)""")
+# Left free, a small model invents these.
+_ONLY_IF_SAID = {
+    "holidays": r"holiday|except|exclud|\boff\b",
+    "after": r"after|from",
+    "verify": r"verif|unchecked",
+    "times_a_year": r"month|quarter|week|daily|semi|twice|times",
+    **{name: name for name in ("seed", "audience", "schema", "selector", "html")},
+    "symbols": "symbol|special|alphanumeric",
+    **dict.fromkeys(("frame", "column"), "column"),
+}
+_IS_A_SEQUEL = re.compile(r"(?i)\W*(?:now|and|but|same|what about|how about)\b")
+
+
+def cued(situation: Situation, is_planned: bool) -> dict[str, re.Match[str]]:
+    """In the prompt's order. A question about a table is left to SQL."""
+    start, found = situation.wording.prompt[:_PROMPT_SEARCHED], {}
+    for name, tool in situation.tools.items():
+        is_fit = name in _BEYOND_SQL or not (is_planned or situation.is_about_a_table)
+        if is_fit and tool._traits.cue and (match := re.search(f"(?is){tool._traits.cue}", start)):
+            found[name] = match
+    return {
+        name: found[name] for name in sorted(found, key=lambda n: found[n].start())[:_MOST_CUED]
+    }
+
+
+def _given_texts(prompt: str) -> list[str]:
+    """Those in quotes, or else a list of single words after a colon."""
+    if quoted := [double or single for double, single in _LITERAL.findall(prompt)]:
+        return quoted
+    items = re.split(r",? and |[,;] ", prompt.partition(": ")[2].rstrip("?. "))
+    return items if len(items) > 1 and all(item and " " not in item for item in items) else []
+
+
+def _narrowed(tool: Tool, wording: Wording, position: Position) -> Narrowing:
+    """A quoted text is not retyped but chosen, and a tool of one text is due for each of them."""
+    properties, prompt = tool.parameters["properties"], wording.prompt
+    data = data_parameters(tool)
+    quoted = _given_texts(prompt) if len(prompt) <= _PROMPT_SEARCHED else []
+    open_ = [name for name in tool.parameters.get("required", ()) if "enum" not in properties[name]]
+    is_for_each = len(data) == 1 and open_ == data and not re.search(r"[{<\n]", prompt)
+    used = [call.args.get(data[0]) for call in position.done] if is_for_each else []
+    left = [text for text in dict.fromkeys(quoted) if text not in used]
+    if position.done and not (is_for_each and left and used[-1] in quoted):
+        return None
+    arguments: dict[str, Any] = {
+        name: {}
+        for name in properties
+        if re.search(_ONLY_IF_SAID.get(name, ""), prompt, re.IGNORECASE)
+    }
+    return arguments | ({data[0]: one_of(left)} if is_for_each and left else {})
+
+
+def value_items(situation: Situation) -> list[Item]:
+    """Told only that such a tool exists, a small model writes its name in a query."""
+    wording, found = situation.wording, cued(situation, is_planned=False)
+    if situation.is_about_a_table or situation.databases or _IS_A_SEQUEL.match(wording.prompt):
+        return []
+    has_values = (
+        wording.params or not situation.workspace.frames or _HAS_A_VALUE.search(wording.prompt)
+    )
+
+    def is_outdone(own: re.Match[str]) -> bool:
+        """By a longer cue on the same words, as regex_match is by regex_replace."""
+        return any(
+            m.start() < own.end() and own.start() < m.end() and len(m[0]) > len(own[0])
+            for m in found.values()
+        )
+
+    return [
+        Item(name, f"call {name}", partial(_narrowed, situation.tools[name], wording))
+        for name, match in found.items()
+        if not is_outdone(match)
+        and (has_values or not situation.tools[name].parameters.get("required"))
+    ]
