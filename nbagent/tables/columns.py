@@ -112,7 +112,11 @@ def assemble(columns: list[Column]) -> pd.DataFrame:
 
 
 def series_of(cells: list[Any]) -> pd.Series[Any]:
+    kinds = set(map(type, cells))
+    if kinds == {bool, type(None)}:
+        return pd.Series(cells, dtype="boolean")
     # As floats, integers with gaps would lose digits.
-    if set(map(type, cells)) in ({int, type(None)}, {bool, type(None)}):
-        return pd.Series(cells, dtype=object).convert_dtypes()
+    if kinds == {int, type(None)}:
+        fits = all(abs(cell) < 2**63 for cell in cells if cell)
+        return pd.Series(cells, dtype="Int64" if fits else object)
     return pd.Series(cells, dtype=None if cells else object)

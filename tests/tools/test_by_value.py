@@ -4,6 +4,7 @@ import json
 import shutil
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 import pytest
 from kinds import records
@@ -59,6 +60,15 @@ def test_each_path_is_bound_by_access(tmp_path):
 
 def test_a_tool_that_fails_for_every_value_is_an_error():
     assert mapping("calculator").error.startswith("calculator failed for all 2 values")
+
+
+def test_long_ids_and_long_arrays_stay_apart():
+    def first(cells: list) -> int | None:
+        return cells[700] or None
+
+    arrays = [np.eye(1, 1500, 700, dtype=int)[0] * n for n in (2**60 + 1, 2**60 + 2, 0)]
+    result = mapping(tool(first, idempotent=True), frames={"t": pd.DataFrame({"w": arrays})})
+    assert result.value["out"].tolist() == [2**60 + 1, 2**60 + 2, pd.NA]
 
 
 def test_a_dry_run_runs_nothing():

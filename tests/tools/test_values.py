@@ -4,6 +4,7 @@ import json
 from decimal import Decimal
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 import pytest
 from hypothesis import given
@@ -28,6 +29,25 @@ BOMB = "a: &a [x,x,x,x,x,x,x,x,x]\n" + "".join(
 
 # A tool, its arguments in order, and its value.
 KNOWN = [
+    (
+        "html_extract",
+        [
+            "<table><tr><th>y<th>c<th>n<tr><td rowspan=2>2024<td>A<td rowspan=2><i hidden>0</i>9 USD<tr><td>B</table>",
+            "table",
+        ],
+        [("y", "c", "n"), (2024, "A", 9), (2024, "B", None)],
+    ),
+    ("json_query", [{"a": np.arange(2000), "b": np.nan}, "a[1000]"], 1000),
+    ("xml_query", ['<a xmlns:x="u"><b x:id="1"/></a>', "//b/@id"], ["1"]),
+    ("regex_match", [r"(?P<y>\d+)-(\d+)", "1-2"], [["1", "2"]]),
+    ("text_transform", ["don't 3rd", "title"], "Don't 3rd"),
+    ("unit_convert", [100, "mbps", "kbps"], 100_000),
+    ("unit_convert", [5, "mt", "kg"], 5000),
+    (
+        "url_parse",
+        ["bob:pw@a.no"],
+        {"scheme": "", "host": "a.no", "port": None, "path": "", "query": {}, "fragment": ""},
+    ),
     ("json_parse", ["```json\n[1, 12345678901234567890]\n```"], [1, 12345678901234567890]),
     ("json_query", [NESTED, "a.b[1].c"], 2),
     ("json_query", [NESTED, "a.b.1.c"], 2),
@@ -167,6 +187,11 @@ KNOWN = [
     ("humanize", [3660, "seconds"], "1 hour and 1 minute"),
 ]
 REFUSED = [
+    ("fuzzy_match", ["US", ["Russia", "United States"]], "Nothing scores"),
+    ("unit_convert", [60, "rpm", "Hz"], "turns or radians"),
+    ("html_extract", ["<table><tr>" + "<td colspan=999 rowspan=999>x" * 25, "table"], "spans over"),
+    ("yaml_parse", ["!!bool x"], "fit the tag"),
+    ("timezone_convert", ["2025-07-01 12:00", "UTC", "EST"], "summer time"),
     ("json_parse", ["[" * 100_000], "nested more than 200"),
     ("json_parse", ["{'a': 1}"], "line 1 column 2"),
     ("json_query", [NESTED, "a.b[2]"], "a.b is a list of 2"),

@@ -55,8 +55,8 @@ class ByValue:
     def _number(self, cells: list[Any], distinct: bool) -> None:
         self.values, known, places = [], dict[Any, int](), []
         for row, cell in enumerate(cells):
-            # 1 and True are equal, and a list has no hash.
-            key = (type(cell), repr(cell)) if distinct else row
+            # 1 and True are equal.
+            key = (type(cell), cell) if distinct and pd.api.types.is_hashable(cell) else row
             if cell is not None and known.setdefault(key, len(known)) == len(self.values):
                 self.values.append(cell)
             places.append(known.get(key, -1))
@@ -116,7 +116,10 @@ def _cells(frame: Any, column: Any) -> list[Any]:
     if not is_pandas(frame):
         return list(in_memory(frame).column(column.position).to_pylist())
     pairs = zip(column.values.tolist(), column.values.isna(), strict=True)
-    return [None if gap else c.item() if isinstance(c, np.generic) else c for c, gap in pairs]
+    return [
+        None if gap else c.tolist() if isinstance(c, np.generic | np.ndarray) else c
+        for c, gap in pairs
+    ]
 
 
 def _plain(array: Any) -> Any:

@@ -19,9 +19,16 @@ _TOKEN = re.compile(r'"(?:[^"\\]++|\\.)*+"|[{\[]\s*[}\]]|[{}\[\],:]|[^\s{}\[\],:
 _STEP = re.compile(r"""\[(["'])(?P<quoted>.*?)\1\]|\[(?P<place>-?\d+|\*)\]|\.?(?P<key>[^.\[\]]+)""")
 
 
+def _as_plain(value: Any) -> Any:
+    """A struct from Parquet holds NumPy arrays."""
+    return value.tolist() if hasattr(value, "tolist") else str(value)
+
+
 def _text(document: Document) -> str:
     if not isinstance(document, str):
-        return json.dumps(document, ensure_ascii=False, default=str)
+        from pydantic_core import to_json
+
+        return to_json(document, inf_nan_mode="null", fallback=_as_plain).decode()
     return re.sub(r"\A```\w*\n|```\Z", "", document.removeprefix("\ufeff").strip())
 
 

@@ -14,7 +14,7 @@ from nbagent.tools.data import sheets
 _BLOCKS = (
     "p div br li tr h1 h2 h3 h4 h5 h6 section article header footer pre blockquote dt dd title"
 )
-_WIDEST_SPAN = 1000
+_WIDEST_SPAN, _MOST_CELLS = 1000, 2_000_000
 
 
 def _selected(text: str, selector: str | None) -> list[Any]:
@@ -50,9 +50,30 @@ def _span(cell: Any, name: str) -> int:
     )
 
 
+def _is_amount(text: str) -> bool:
+    import pyarrow as pa
+
+    from nbagent.tables.values.numbers import Numbers
+
+    return bool(Numbers(pa.array([text])).readable[0])
+
+
 def _as_csv(table: Any) -> str:
     """A label that spans rows is each row's. A number would be counted several times."""
+    import lxml.etree
+
+    # A footnote's mark or a hidden sort key would become a digit of the number beside it.
+    for aside in table.xpath(
+        ".//*[@hidden or contains(translate(@style, ' ', ''), 'display:none')]"
+    ):
+        aside.tag = aside.tag if aside.tag in ("tr", "td", "th", "tbody") else "script"
+    lxml.etree.strip_elements(table, "script", with_tail=False)
+    for raised in table.iter("sup"):
+        raised.text = f"^{raised.text or ''}"
     rows = table.xpath("tr | thead/tr | tbody/tr | tfoot/tr")
+    spanned = (_span(cell, "rowspan") * _span(cell, "colspan") for cell in table.iter("td", "th"))
+    if sum(spanned) > _MOST_CELLS:
+        raise ToolError(f"The table spans over {_MOST_CELLS:,} cells.")
     grid: list[dict[int, str]] = [{} for _ in rows]
     for top, row in enumerate(rows):
         left = 0
@@ -60,10 +81,13 @@ def _as_csv(table: Any) -> str:
             while left in grid[top]:
                 left += 1
             text = one_line(_visible_text(cell))
+            is_label = _span(cell, "rowspan") > 1 and (not left or not _is_amount(text))
             for below in grid[top : top + _span(cell, "rowspan")]:
                 below |= dict.fromkeys(range(left, left + _span(cell, "colspan")), "")
-                below[left] = text if below is grid[top] or any(map(str.isalpha, text)) else ""
+                below[left] = text if below is grid[top] or is_label else ""
     width = max((max(row, default=0) + 1 for row in grid), default=0)
+    if width * len(grid) > _MOST_CELLS:
+        raise ToolError(f"The table spans over {_MOST_CELLS:,} cells.")
     writer = csv.writer(stream := io.StringIO(), quoting=csv.QUOTE_ALL)
     writer.writerows([row.get(place, "") for place in range(width)] for row in grid)
     return stream.getvalue()

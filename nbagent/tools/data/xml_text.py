@@ -30,6 +30,9 @@ def _root(text: str) -> Any:
         if not isinstance(element.tag, str):
             raise ToolError(f"The XML uses the entity {element.text}, which is not declared in it.")
         element.tag = element.tag.rpartition("}")[2]
+        for name in element.keys():  # noqa: SIM118
+            if (plain := name.rpartition("}")[2]) not in element.attrib:
+                element.set(plain, element.attrib.pop(name))
     return root
 
 
@@ -41,7 +44,7 @@ def _as_data(element: Any) -> Any:
         piece.strip() for piece in (element.text, *(child.tail for child in element)) if piece
     )
     text = " ".join(filter(None, pieces))
-    data = {f"@{name.rpartition('}')[2]}": value for name, value in element.items()}
+    data = {f"@{name}": value for name, value in element.items()}
     data |= {tag: items if len(items) > 1 else items[0] for tag, items in children.items()}
     return (data | ({"#text": text} if text else {})) if data else text
 

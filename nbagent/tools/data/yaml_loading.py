@@ -14,7 +14,7 @@ _TAG = "tag:yaml.org,2002:"
 _PLAIN = {
     "bool": "true|True|TRUE|false|False|FALSE",
     "int": r"[-+]?(?:0|[1-9]\d*)|0x[\da-fA-F]+",
-    "float": r"[-+]?(?:(?:\d+\.\d*|\.\d+)(?:[eE][-+]?\d+)?|\d+[eE][-+]\d+|\.inf)|\.nan",
+    "float": r"[-+]?(?:(?:\d+\.\d*|\.\d+)(?:[eE][-+]\d+)?|\.inf)|\.nan",
     "null": "~|null|Null|NULL|",
     "merge": "<<",
 }
@@ -61,6 +61,8 @@ def load(text: str) -> Any:
         raise ToolError("The YAML is nested too deeply.") from None
     except yaml.YAMLError as error:
         raise ToolError(f"It is not plain YAML: {shorten(one_line(error), 250)}") from error
+    except (KeyError, AttributeError, ValueError) as error:
+        raise ToolError("A value does not fit the tag before it.") from error
     if not documents:
         raise ToolError("The YAML is empty.")
     return documents if len(documents) > 1 else documents[0]

@@ -72,7 +72,8 @@ def correlate(
 
 @on_values(
     "numeric",
-    r"random (?:number|integer|value|pick|choice|item)|at random|\b(?:dice|die|coin)\b",
+    r"random (?:number|integer|value|pick|choice|item)|at random|\b(?:roll|flip|toss) "
+    r"(?:\w+ )?(?:dice|die|coin)",
     idempotent=False,
     low=1,
     high=6,

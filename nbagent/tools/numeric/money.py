@@ -66,7 +66,8 @@ def loan_payment(
 ) -> Decimal:
     """Each level payment of a loan, monthly by default. A yearly rate of 4% is 0.04."""
     each, count = rate / times_a_year, times_a_year * years
-    return _cents(principal * each / (1 - (1 + each) ** -count) if rate else principal / count)
+    share = 1 - (1 + each) ** -count
+    return _cents(principal * each / share if share else principal / count)
 
 
 def _flows(cashflows: list[Decimal] | None, frame: Any, column: str | None) -> list[Decimal]:

@@ -14,6 +14,22 @@ from nbagent.tools.builtin import on_values
 
 # To pint, C is a coulomb and KB is nothing.
 _EVERYDAY = {"c": "degC", "f": "degF", "kb": "kB", "kmh": "km/h", "sqft": "ft**2", "sqm": "m**2"}
+_EVERYDAY |= {
+    "mbps": "Mbit/s",
+    "kbps": "kbit/s",
+    "gbps": "Gbit/s",
+    "kwh": "kWh",
+    "mpg": "mile/gallon",
+}
+_IN_THIS_CASE = {
+    "mb": "MB",
+    "gb": "GB",
+    "tb": "TB",
+    "mt": "tonne",
+    "MT": "tonne",
+    "NM": "nmi",
+    "Cal": "kcal",
+}
 _UNIT = re.compile(r"(?:(?:[^\W\d]|[°²³%])+(?:(?:\^|\*\*)?-?\d)?(?:\s*[/*\s]\s*|$)){1,8}")
 _AMERICAN = re.compile(r"gallon|quart|pint|cup|fluid_ounce|ton|hundredweight")
 _NAMES = (
@@ -34,7 +50,9 @@ def _unit(written: str) -> Any:
     import pint
 
     text = re.sub(r"(?i)^degrees? (?=[cf])", "", written.strip())
-    text = re.sub(r"(?<=[^\W\d])(\d)\b", r"**\1", _EVERYDAY.get(text.lower(), text))
+    text = re.sub(
+        r"(?<=[^\W\d])(\d)\b", r"**\1", _EVERYDAY.get(text.lower(), _IN_THIS_CASE.get(text, text))
+    )
     for spelling in (
         (text, text.lower(), text.lower().replace(" ", "_"))
         if len(text) < 60 and _UNIT.fullmatch(text)
@@ -60,6 +78,9 @@ def unit_convert(value: FiniteFloat, source: str, target: str, context: ToolCont
     import pint
 
     units = _unit(source), _unit(target)
+    if "hertz" in str(units) and re.search("revolution|radian", str(units)):
+        raise ToolError("Hertz could be turns or radians a second. Convert to rps or rad/s.")
+    context._notes.append(f"From {units[0]} to {units[1]}.")
     try:
         converted = _registry().Quantity(value, units[0]).to(units[1]).magnitude
     except pint.PintError as error:

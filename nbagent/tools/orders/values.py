@@ -14,7 +14,15 @@ from nbagent.tools.orders.planning import Situation
 _MOST_CUED, _PROMPT_SEARCHED = 4, 2000
 # What no query can do with a column.
 _BEYOND_SQL = {"npv", "irr", "fuzzy_match", "correlate", "csv_format", "slugify", "phonetic"}
-_HAS_A_VALUE = re.compile(r"[\d\"'`@/{<#]")
+_ASKS_OF_THE_DATA = re.compile(
+    r"(?i)\b(?:which|were|most|least|(?:bigg|larg|small|high|low)est|average|median|rows?|top|"
+    r"table|happened|we|our)\b"
+)
+_NUMBER = re.compile(r"(?<![\d,.])(?!(?:19|20)\d\d\b)\d[\d,.]*")
+_LOOKS_LIKE_A_VALUE = re.compile(
+    r"(?i)[@{<*#]|: |\w/\w|\w\.\w|\d-\d|\b(?:text|string|word|today)\b"
+    r"|\d [a-z]{3,9} \d{4}|\d, \d{4}"
+)
 _LITERAL = re.compile(r"""(?<!\w)["“`]([^"”`]+)["”`]|(?<!\w)['‘](.+?)['’](?!\w)""")
 # Left free, a small model invents these.
 _ONLY_IF_SAID = {
@@ -29,12 +37,28 @@ _ONLY_IF_SAID = {
 _IS_A_SEQUEL = re.compile(r"(?i)\W*(?:now|and|but|same|what about|how about)\b")
 
 
+def _has_its_values(tool: Tool, situation: Situation) -> bool:
+    """Beside a frame, "how many loans" is a question for SQL, and not for loan_payment."""
+    prompt, properties = situation.wording.prompt[:_PROMPT_SEARCHED], tool.parameters["properties"]
+    if not (situation.workspace.frames or situation.databases):
+        return True
+    if _ASKS_OF_THE_DATA.search(_LITERAL.sub("", prompt)):
+        return False
+    required = [properties[name] for name in tool.parameters.get("required", ())]
+    if not required or situation.wording.params:
+        return True
+    if numbers := sum("'number'" in str(schema) and "enum" not in schema for schema in required):
+        return len(_NUMBER.findall(prompt)) >= numbers
+    return bool(_LITERAL.search(prompt) or _LOOKS_LIKE_A_VALUE.search(prompt))
+
+
 def cued(situation: Situation, is_planned: bool) -> dict[str, re.Match[str]]:
     """In the prompt's order. A question about a table is left to SQL."""
     start, found = situation.wording.prompt[:_PROMPT_SEARCHED], {}
+    is_of_values = not (is_planned or situation.is_about_a_table)
     for name, tool in situation.tools.items():
-        is_fit = name in _BEYOND_SQL or not (is_planned or situation.is_about_a_table)
-        if is_fit and tool._traits.cue and (match := re.search(f"(?is){tool._traits.cue}", start)):
+        match = tool._traits.cue and re.search(f"(?is){tool._traits.cue}", start)
+        if match and (name in _BEYOND_SQL or (is_of_values and _has_its_values(tool, situation))):
             found[name] = match
     return {
         name: found[name] for name in sorted(found, key=lambda n: found[n].start())[:_MOST_CUED]
@@ -73,9 +97,6 @@ def value_items(situation: Situation) -> list[Item]:
     wording, found = situation.wording, cued(situation, is_planned=False)
     if situation.is_about_a_table or situation.databases or _IS_A_SEQUEL.match(wording.prompt):
         return []
-    has_values = (
-        wording.params or not situation.workspace.frames or _HAS_A_VALUE.search(wording.prompt)
-    )
 
     def is_outdone(own: re.Match[str]) -> bool:
         """By a longer cue on the same words, as regex_match is by regex_replace."""
@@ -87,6 +108,5 @@ def value_items(situation: Situation) -> list[Item]:
     return [
         Item(name, f"call {name}", partial(_narrowed, situation.tools[name], wording))
         for name, match in found.items()
-        if not is_outdone(match)
-        and (has_values or not situation.tools[name].parameters.get("required"))
+        if not is_outdone(match) and _has_its_values(situation.tools[name], situation)
     ]

@@ -34,7 +34,9 @@ def _digest(algorithm: str) -> Any:
     raise ToolError(f"There is no algorithm {algorithm}. Choose {listing(_ALGORITHMS)}.")
 
 
-@on_values("security", r"\bhash|\bsha-?\d|\bmd5|digest|blake2", text="abc", algorithm="sha256")
+@on_values(
+    "security", r"\bhash(?:e[sd])?\b|\bsha-?\d|\bmd5|digest|blake2", text="abc", algorithm="sha256"
+)
 def hash(text: Text, algorithm: str = "sha256") -> str:
     """The digest of a text's UTF-8, in hex."""
     digest = _digest(algorithm)

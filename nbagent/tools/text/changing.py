@@ -15,6 +15,7 @@ from nbagent.tools.builtin import on_values
 
 Encoding = Literal["base64", "base64url", "hex", "url", "html"]
 _ENCODINGS = r"base ?64|hex\b|for (?:a url|html)|html entit"
+_NO_NEW_WORD = r"(?<=\w['’])(?:[STDM]|Ll|Re|Ve)\b|(?<=\d)(?:St|Nd|Rd|Th)\b"
 
 
 def _words(text: str) -> list[str]:
@@ -33,7 +34,7 @@ def _ascii(text: str) -> str:
 _OPERATIONS: dict[str, Callable[[str], str]] = {
     "upper": str.upper,
     "lower": str.lower,
-    "title": lambda text: re.sub(r"(?<=\w['’])S\b", "s", text.title()),
+    "title": lambda text: re.sub(_NO_NEW_WORD, lambda found: found[0].lower(), text.title()),
     "trim": one_line,
     "snake": lambda text: "_".join(_words(text)),
     "kebab": lambda text: "-".join(_words(text)),

@@ -46,7 +46,8 @@ def regex_match(pattern: str, text: Text, ignore_case: bool = False) -> list[Any
         matches = compiled.finditer(text, timeout=_REGEX_SECONDS)
         if compiled.groups < 2 and not compiled.groupindex:
             return [match[compiled.groups] for match in matches]
-        return [match.groupdict() or list(match.groups()) for match in matches]
+        all_named = len(compiled.groupindex) == compiled.groups
+        return [match.groupdict() if all_named else list(match.groups()) for match in matches]
 
     return list(_with_pattern(pattern, ignore_case, found))
 
@@ -108,7 +109,7 @@ def fuzzy_match(
     if text in known:
         return text
     best = process.extract(
-        text, known, scorer=fuzz.WRatio, processor=utils.default_process, limit=2
+        text, known, scorer=fuzz.token_sort_ratio, processor=utils.default_process, limit=2
     )
     if not best or best[0][1] < least_score:
         nearest = f" The nearest is {best[0][0]}, at {best[0][1]:.0f}." if best else ""

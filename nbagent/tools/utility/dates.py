@@ -1,11 +1,13 @@
 """Dates, times and schedules."""
 
+import re
 from datetime import UTC, date, datetime, time
 from functools import cache
 from itertools import islice
 from typing import Any
 from zoneinfo import ZoneInfo, available_timezones
 
+from nbagent.core.context import ToolContext
 from nbagent.core.errors import ToolError
 from nbagent.core.tool import Traits
 from nbagent.core.wording import shorten, suggestion
@@ -115,9 +117,18 @@ def business_days(start: str, end: str, holidays: list[str] | None = None) -> in
     source="Europe/Oslo",
     target="Asia/Tokyo",
 )
-def timezone_convert(time: str, target: str, source: str | None = None) -> str:
+def timezone_convert(
+    time: str, target: str, context: ToolContext, source: str | None = None
+) -> str:
     """Give a date and time in another zone. `source` is needed unless the time has an offset."""
     moment = moment_of(time)
+    for name in filter(None, (source, target)):
+        if re.fullmatch(r"(?i)(?!utc|gmt)[a-z]{1,3}t", name):
+            raise ToolError(
+                f"{name} may or may not follow summer time. Give a zone such as Europe/Oslo."
+            )
+        if (zone := _zone(name).key).lower() != name.lower():
+            context._notes.append(f"Read {name} as {zone}.")
     if moment.tzinfo is None:
         if source is None:
             raise ToolError("The time has no offset, so give its zone as source.")

@@ -27,10 +27,13 @@ _TYPES = {
 def _split(url: str) -> Any:
     text = url.strip()
     try:
-        parts = urlsplit(text if re.match(r"[a-zA-Z][\w+.-]*:(?!\d)|/", text) else f"//{text}")
+        parts = urlsplit(
+            text if re.match(r"[a-zA-Z][\w+.-]*:(?!\d|[^/@]*@)|mailto:|/", text) else f"//{text}"
+        )
         _ = parts.port
     except ValueError as error:
-        raise ToolError(f"It is not a URL: {error}.") from error
+        # Not quoted, since what stands in the port's place may be a password.
+        raise ToolError("It is not a URL: its host or port is malformed.") from error
     return parts
 
 
