@@ -21,7 +21,7 @@ from nbagent.core.summary import summarize
 
 _MOST_FAILED_STEPS_IN_A_ROW = 3
 _DECLINES = re.compile(rf"\W*(?:{DECLINE}|I (?:cannot|can['’]t) answer)", re.IGNORECASE)
-_SAVING_IN_SQL = re.compile(
+_IS_NO_SELECT = re.compile(
     r"\s*(?!SELECT|WITH|FROM|PIVOT|UNPIVOT)\S|.*\bINTO\b", re.IGNORECASE | re.DOTALL
 )
 
@@ -188,11 +188,7 @@ class Loop:
                 return "sql", f"\nThe query must have {names} in it. Write a corrected query."
             if files:
                 return "write_table", f"\n{files[0]} is not saved yet."
-        elif (
-            files
-            and not retried
-            and last.name == "sql"
-            and _SAVING_IN_SQL.match(str(last.args.get("query")))
-        ):
-            return "sql", "\nSQL cannot save. First SELECT the rows to be saved."
+        elif not retried and last.name == "sql" and last.status is Status.ERROR:
+            if _IS_NO_SELECT.match(str(last.args.get("query"))):
+                return "sql", "\nSQL cannot save. First SELECT the rows to be saved." * bool(files)
         return None, ""

@@ -184,6 +184,15 @@ def test_checking_a_column_of_phone_numbers_maps_validate_over_it():
     )
 
 
+def test_after_an_alter_a_select_is_due_once():
+    tries = [sql(f"ALTER TABLE trips ADD COLUMN {name} INT") for name in "ab"]
+    assert [request.owed for request in requests("one more column", *tries)[0]] == [
+        None,
+        "sql",
+        None,
+    ]
+
+
 def test_a_model_may_take_a_step_its_own_way():
     sent, run = requests("dedupe trips", sql("SELECT DISTINCT * FROM trips"))
     assert (sent[1].owed, run.warnings) == (None, [])
