@@ -188,7 +188,10 @@ class Loop:
                 return "sql", f"\nThe query must have {names} in it. Write a corrected query."
             if files:
                 return "write_table", f"\n{files[0]} is not saved yet."
-        elif not retried and last.name == "sql" and last.status is Status.ERROR:
-            if _IS_NO_SELECT.match(str(last.args.get("query"))):
-                return "sql", "\nSQL cannot save. First SELECT the rows to be saved." * bool(files)
+        elif (
+            not retried
+            and (last.name, last.status) == ("sql", Status.ERROR)
+            and _IS_NO_SELECT.match(str(last.args.get("query")))
+        ):
+            return "sql", "\nSQL cannot save. First SELECT the rows to be saved." * bool(files)
         return None, ""
