@@ -92,7 +92,7 @@ def recode(
     field = step.source.field(column)
     if not mapping:
         raise ToolError("The mapping is empty. Give each old value with its new one.")
-    subject = field.text if field.family == "text" else field.sql
+    subject = field.value
     tests = {old: f"{subject} = {literal_for(field, old)}" for old in mapping}
     untouched = f"NOT ({' OR '.join(tests.values())}) AND NOT {field.is_missing}"
     others, *counts = step.counts(untouched, *tests.values())

@@ -8,8 +8,8 @@ from nbagent.core.context import ToolContext
 from nbagent.core.errors import ToolError
 from nbagent.core.wording import listing, plural
 from nbagent.tables.columns import distinct_names
-from nbagent.tables.names import literal, quoted
-from nbagent.tables.steps.fields import PLACE, Field, Source, listed
+from nbagent.tables.names import literal
+from nbagent.tables.steps.fields import PLACE, Field, Source, aliased, listed
 from nbagent.tables.steps.keys import keys_of
 from nbagent.tables.steps.step import Step
 
@@ -85,7 +85,7 @@ def compare_tables(
     values += map(by_test, zip(*reports, strict=True))
     return step.finish(
         step.engine.table(
-            f"SELECT {', '.join(map('{} AS {}'.format, values, map(quoted, names)))} FROM {joined}"
+            f"SELECT {aliased(values, names)} FROM {joined}"
             f" CROSS JOIN (VALUES {', '.join(f'({n})' for n in found)}) AS k(n)"
             f" WHERE {by_test(tests)} ORDER BY l.{PLACE} NULLS LAST, r.{PLACE}, k.n"
         )

@@ -65,6 +65,11 @@ class Field:
         return f"replace({plain}, ' 00:00:00', '')" if self.type == "TIMESTAMP" else plain
 
     @property
+    def value(self) -> str:
+        """A category or a UUID is cast, so that it can meet any text."""
+        return self.text if self.family == "text" else self.sql
+
+    @property
     def is_missing(self) -> str:
         if self.family == "text":
             return f"coalesce(trim({self.text}) = '', TRUE)"
@@ -124,3 +129,8 @@ class Source:
 
 def listed(fields: Iterable[Field], table: str = "") -> str:
     return ", ".join(f"{table}{'.' * bool(table)}{field.sql}" for field in fields)
+
+
+def aliased(values: Iterable[str], names: Iterable[str]) -> str:
+    pairs = zip(values, names, strict=True)
+    return ", ".join(f"{value} AS {quoted(name)}" for value, name in pairs)

@@ -6,8 +6,7 @@ from typing import Any
 from nbagent.core.context import ToolContext
 from nbagent.core.wording import plural
 from nbagent.tables.columns import distinct_names
-from nbagent.tables.names import quoted
-from nbagent.tables.steps.fields import PLACE, Field, Source, listed
+from nbagent.tables.steps.fields import PLACE, Field, Source, aliased, listed
 from nbagent.tables.steps.keys import Keys, keys_of
 from nbagent.tables.steps.step import Step, rows_of
 
@@ -32,8 +31,7 @@ def _columns(left: Source, right: Source, keys: Keys, how: str) -> str:
     names = [field.name for field in left.fields]
     taken = {name.lower() for name in names}
     names += [f"{f.name}_right" if f.name.lower() in taken else f.name for f in others]
-    pairs = zip([*selected, *(f"r.{f.sql}" for f in others)], distinct_names(names), strict=True)
-    return ", ".join(f"{value} AS {quoted(name)}" for value, name in pairs)
+    return aliased([*selected, *(f"r.{f.sql}" for f in others)], distinct_names(names))
 
 
 def join_tables(

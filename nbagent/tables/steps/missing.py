@@ -12,7 +12,7 @@ from nbagent.tables.steps.step import Step, rows_of
 
 
 def _filled(field: Field, value: Any, method: str | None, by: list[Field]) -> str:
-    own = field.text if field.family == "text" else field.sql
+    own = field.value
     present = f"CASE WHEN NOT {field.is_missing} THEN {own} END"
     groups = f"PARTITION BY {listed(by)}" if by else ""
     if method is None:

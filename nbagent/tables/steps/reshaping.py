@@ -7,8 +7,8 @@ from nbagent.core.context import ToolContext
 from nbagent.core.errors import ToolError
 from nbagent.core.wording import listing, plural
 from nbagent.tables.columns import distinct_names
-from nbagent.tables.names import literal, quoted
-from nbagent.tables.steps.fields import PLACE, Field, listed
+from nbagent.tables.names import literal
+from nbagent.tables.steps.fields import PLACE, Field, aliased, listed
 from nbagent.tables.steps.step import Step
 
 MOST_NEW_COLUMNS = 1000
@@ -60,7 +60,7 @@ def pivot(
     )
     cells = [*(key.sql for key in keys), *(aggregated(how, measure, test) for test in tests)]
     names = distinct_names([*(key.name for key in keys), *(h or "(missing)" for h in headings)])
-    selected = ", ".join(map("{} AS {}".format, cells, map(quoted, names)))
+    selected = aliased(cells, names)
     grouped = f"GROUP BY {listed(keys)} ORDER BY {listed(keys)}"
     return step.finish(step.engine.table(f"SELECT {selected} FROM {source.sql} {grouped}"))
 
@@ -90,7 +90,7 @@ def unpivot(frame: Any, columns: Sequence[str], name: str, value: str, context: 
     ]
     return step.finish(
         step.engine.table(
-            f"SELECT {', '.join(map('{} AS {}'.format, values, map(quoted, names)))}"
+            f"SELECT {aliased(values, names)}"
             f" FROM {source.placed} AS t"
             f" CROSS JOIN (VALUES {', '.join(f'({n})' for n in range(len(melted)))}) AS k({turn})"
             f" ORDER BY {PLACE}, {turn}"

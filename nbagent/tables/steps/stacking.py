@@ -8,9 +8,9 @@ from nbagent.core.errors import ToolError
 from nbagent.core.wording import listing
 from nbagent.core.workspace import RESULT_NAME
 from nbagent.tables.columns import distinct_names
-from nbagent.tables.names import literal, quoted
+from nbagent.tables.names import literal
 from nbagent.tables.query import squashed
-from nbagent.tables.steps.fields import Field, Source
+from nbagent.tables.steps.fields import Field, Source, aliased
 from nbagent.tables.steps.step import Step
 
 
@@ -65,9 +65,9 @@ def stack_tables(frames: Sequence[Any], source_column: str | None, context: Tool
         # A result's name differs from kernel to kernel.
         origins = (RESULT_NAME.sub(f"table_{n}", s.name) for n, s in enumerate(step.sources, 1))
         columns.append([*map(literal, origins)])
-    aliases = [*map(quoted, distinct_names(names))]
+    aliases = distinct_names(names)
     selects = (
-        f"SELECT {', '.join(map('{} AS {}'.format, values, aliases))} FROM {source.sql}"
+        f"SELECT {aliased(values, aliases)} FROM {source.sql}"
         for source, values in zip(step.sources, zip(*columns, strict=True), strict=True)
     )
     return step.finish(step.engine.table(" UNION ALL ".join(selects)))

@@ -56,7 +56,7 @@ def _faults(rules: Rules, source: Source) -> Iterator[tuple[str, str]]:
         yield f"{field.name} is not an email address", fault
     for name, values in rules.allowed.items():
         field = source.field(name)
-        subject = field.text if field.family == "text" else field.sql
+        subject = field.value
         tests = [f"{subject} = {literal_for(field, value)}" for value in values] or ["FALSE"]
         yield f"{field.name} is not an allowed value", f"NOT coalesce({' OR '.join(tests)}, FALSE)"
     for name, pattern in rules.patterns.items():
