@@ -234,7 +234,11 @@ class Agent:
             pipeline.rules = replace(pipeline.rules, dry_run=task.dry_run, strict=task.strict)
             wording = Wording(masked(pasted.words), task.params, task.carried_over, pasted.blocks)
             turns = (*(e.turn for e in earlier), turn)
-            offer = Offer() if task.playback else offer_for(turns, wording, pipeline)
+            offer = (
+                Offer()
+                if task.playback
+                else offer_for(turns, wording, pipeline, self._instructions or "")
+            )
             turn.guide = offer.guide
             request = self._request(turns, task, offer.tools, pasted.blocks)
             self._emit(RunStarted(masked(task.prompt)))

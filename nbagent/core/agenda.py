@@ -9,6 +9,7 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 from nbagent.core.calls import Status, ToolCall, ToolResult, was_only_shown, was_refused
+from nbagent.core.events import Listener
 from nbagent.core.frames import is_frame
 from nbagent.core.intent import Slip
 from nbagent.core.wording import shorten
@@ -44,6 +45,8 @@ class Item:
     starts_over: bool = False
     # The next step goes on from the table before it, as it does after a check.
     only_looks: bool = False
+    # Its table is all that the prompt asks for.
+    is_all: bool = False
     # Other tools that the clause may mean, for the model to choose from.
     rivals: Mapping[str, Callable[[Position], Narrowing]] = field(default_factory=dict)
     # How to call each tool that the model has not been told of.
@@ -66,9 +69,11 @@ class Due:
 class Agenda:
     items: list[Item] = field(default_factory=list)
     # Each turns a call into the one that was meant.
-    menders: list[Callable[[ToolCall, Workspace], ToolCall]] = field(default_factory=list)
+    menders: list[Callable[[ToolCall, Workspace, Listener], ToolCall]] = field(default_factory=list)
     # Holds a query against the prompt and the data. A replay has none: a value may be absent today.
     check: Callable[[str, Workspace], Slip | None] = lambda query, workspace: None
+    # From 0 to 1, how well a query suits the prompt and the tables.
+    fit: Callable[[str], float] = lambda query: 1.0
     # Steps that were given up, or that passed over the one before.
     doubts: list[str] = field(default_factory=list)
     is_given_up: bool = False
@@ -82,9 +87,9 @@ class Agenda:
     _failures: int = 0
     _told: set[str] = field(default_factory=set)
 
-    def mend(self, call: ToolCall, workspace: Workspace) -> ToolCall:
+    def mend(self, call: ToolCall, workspace: Workspace, emit: Listener) -> ToolCall:
         for mender in self.menders:
-            call = mender(call, workspace)
+            call = mender(call, workspace, emit)
         return call
 
     def due(self, workspace: Workspace) -> Due | None:

@@ -11,6 +11,7 @@ from nbagent.core.model import Turn
 _STATISTICS = (
     (r"average|avg|(?:^|the )mean", "AVG", r"(?:avg|mean)\s*\(|/"),
     (r"median", "MEDIAN", r"(?:median|quantile|percentile)\w*\s*\("),
+    (r"percentile", "QUANTILE_CONT(column, fraction)", r"(?:median|quantile|percent|ntile|cume)"),
     (r"variance", "VARIANCE", r"var\w*\s*\(|-"),
     (r"standard deviation", "STDDEV", r"(?:std\w*|sqrt)\s*\("),
 )
@@ -19,7 +20,8 @@ _GROUPING = re.compile(
     r"\bGROUP BY\s+(.+?)\s*(?:\b(?:ORDER|HAVING|LIMIT)\b|[;)\n]|$)", re.IGNORECASE
 )
 _SAME = re.compile(
-    r"(?:(?:now|do|and|the|but) )*(same|(?:only|just) (?:for|in)|for(?= .+ only\W*$))\b",
+    r"(?:(?:now|do|and|the|but|ok|okay|please|that|it),? )*"
+    r"(same|again|repeat|redo|(?:what|how) about|(?:only|just) (?:for|in)|for(?= .+ only\W*$))\b",
     re.IGNORECASE,
 )
 _UNGROUPS = re.compile(
@@ -30,6 +32,16 @@ RELATIVE_PERIOD = re.compile(
     r"(?:day|week(?:end)?|month|quarter|year)s?(?! (?:of|in) (?:the|our|each|every)\b)"
     r"|yesterday|today|tomorrow|ago|(?:year|month|quarter)[ -]to[ -]date|[ymq]td)\b",
     re.IGNORECASE,
+)
+_ADDS_A_COLUMN = re.compile(
+    r"(?i)\b(?:add(?! up)|append|new|extra|extend|derive|create|give \w+ an?)\b"
+    r"(?: \S+){0,5} col(?:umn)?s?\b|^add \w+_\w+ to "
+)
+FORMULA = re.compile(
+    r"(?i)[\w)] ?[*×÷] ?[\w(]| [x/+] |\b(?:divided by|multiplied|times the|minus|plus \d)"
+)
+_HAS_OTHER_ROWS = re.compile(
+    r"(?i)\b(?:total|sum|average|avg|mean|count|number of)\b.*\b(?:by|per|each)\b|\b(?:only|just)\b"
 )
 _FIXED_YEAR = re.compile(r"'((?:19|20)\d\d)[-/']|=\s*((?:19|20)\d\d)\b")
 
@@ -43,6 +55,14 @@ class Slip:
     opening: str = ""
 
 
+def opening_for(turns: Sequence[Turn], is_for_sql: bool) -> str:
+    """Asked to add a column, a small model lists some of the others, or starts on ALTER."""
+    prompt = turns[-1].prompt
+    is_of_a_table = len(turns) == 1 or any(name in prompt for name in turns[-1].inputs)
+    adds = is_of_a_table and _ADDS_A_COLUMN.search(prompt) and not _HAS_OTHER_ROWS.search(prompt)
+    return "SELECT *," if adds and (is_for_sql or FORMULA.search(prompt)) else ""
+
+
 def slip(turns: Sequence[Turn], results: Sequence[ToolResult]) -> Slip | None:
     computed = [result for result in results if result.ref]
     queries = " ".join(str(result.args.get("query", "")) for result in computed)
@@ -51,13 +71,10 @@ def slip(turns: Sequence[Turn], results: Sequence[ToolResult]) -> Slip | None:
     ):
         return fixed
     # Another tool may have computed it, and an earlier result may hold it.
-    if (
-        any(r.name != "sql" for r in computed)
-        or not _AGGREGATE.search(queries)
-        or "result_" in queries
-    ):
+    if not computed or any(r.name != "sql" for r in computed) or "result_" in queries:
         return None
-    return _missing_statistic(turns[-1], queries) or _lost_grouping(turns, queries)
+    lacking = _AGGREGATE.search(queries) and _missing_statistic(turns[-1], queries)
+    return lacking or _lost_grouping(turns, queries)
 
 
 def _fixed_period(prompt: str, query: str) -> Slip | None:
@@ -90,7 +107,7 @@ def _missing_statistic(turn: Turn, queries: str) -> Slip | None:
     described = " ".join(turn.inputs.values())
     for words, function, spellings in _STATISTICS:
         asked = re.search(rf"\b(?:{words})\b", turn.prompt, re.IGNORECASE)
-        stored = re.search(f"{words}|{function}", described, re.IGNORECASE)
+        stored = re.search(f"{words}|{re.escape(function)}", described, re.IGNORECASE)
         if asked and not stored and not re.search(spellings, queries, re.IGNORECASE):
             text = f"The prompt says “{asked[0]}”, and the query has no {function}."
             return Slip(text, f"Use {function}.")

@@ -8,9 +8,9 @@ from nbagent.core.agenda import Agenda, Due
 from nbagent.core.calls import STRICT, Status, ToolCall, ToolResult, was_only_shown, was_refused
 from nbagent.core.closing import closing, is_one_request, table_told, wants_only_a_table
 from nbagent.core.errors import Cancelled
-from nbagent.core.events import Notice, StepStarted
+from nbagent.core.events import Listener, Notice, StepStarted
 from nbagent.core.frames import is_chart, is_frame
-from nbagent.core.intent import Slip, slip
+from nbagent.core.intent import Slip, opening_for, slip
 from nbagent.core.model import DECLINES, Model, Reply, Request, Step
 from nbagent.core.pipeline import Pipeline
 from nbagent.core.referring import Wording
@@ -20,11 +20,13 @@ from nbagent.core.saving import Saves
 from nbagent.core.searching import SEARCH, Search
 from nbagent.core.secret import masked
 from nbagent.core.summary import summarize
+from nbagent.core.weighing import weighed
 from nbagent.core.wording import listing, shorten
 
 _MOST_FAILED_STEPS_IN_A_ROW = 3
 # Most queries that SmolLM3 writes with a lower probability are wrong.
 _LEAST_SURENESS = 0.02
+_IF_FAULTY = 0.1
 _HOW_MANY = re.compile(r"(?i)\b(?:how many|count|number of)\b(?! (?:\w+ )?(?:columns|tables))")
 _FIGURE = re.compile(r"\b\d+\b")
 _IS_NO_SELECT = re.compile(
@@ -32,7 +34,9 @@ _IS_NO_SELECT = re.compile(
 )
 
 
-def _told(results: Sequence[ToolResult], is_stuck: bool) -> str:
+def _told(results: Sequence[ToolResult], is_stuck: bool, is_all: bool) -> str:
+    if is_all:
+        return " ".join([*results[-1].notes, table_told(results[-1].value)])
     if len(results) != 1 or (result := results[0]).name != "sql":
         return ""
     if is_frame(result.value):
@@ -142,11 +146,15 @@ class Loop:
             )
         is_plain = not request.instructions and wants_only_a_table(self.wording.prompt)
         request = replace(request, is_single=self._is_single)
+        if self._is_for_built_ins and not request.owed:
+            request = replace(request, opening=opening_for(request.turns, request.is_single))
+        is_one_step = is_plain and any(item.is_all for item in self.agenda.items)
+        is_one_step &= is_one_request(self.wording.prompt)
         failures, asked = 0, list[tuple[ToolCall, ...]]()
         for number in range(1, self.max_steps + 1):
             if pipeline.assignment and not pipeline.allowance.take():
                 break
-            reply, meant = self._reply(request, number)
+            reply = self._reply(request, number)
             self.is_composed = reply.text == request.answer
             self.text = masked(reply.text)
             if reply.cut_short or not reply.calls:
@@ -159,7 +167,7 @@ class Loop:
             if self.search and (looks := [c for c in reply.calls if c.name == SEARCH.name]):
                 request = self._with_more_tools(request, looks[0], self.search)
                 continue
-            results = list(self._calling(meant))
+            results = list(self._calling(self._meant(reply, pipeline.emit)))
             is_unsure = reply.sureness is not None and reply.sureness < _LEAST_SURENESS
             if is_unsure and [result.name for result in results] == ["sql"]:
                 self._unsure.add(results[0].ref)
@@ -174,44 +182,66 @@ class Loop:
             failures = failures + 1 if all(r.status is not Status.OK for r in results) else 0
             # A model that is stuck will stay so, unless it is made to answer.
             stuck = repeats or pipeline.given_up or failures >= _MOST_FAILED_STEPS_IN_A_ROW
+            is_all = is_one_step and not self.agenda.items and is_frame(results[-1].value)
+            told = _told(results, bool(stuck), is_all) if is_plain and not owed else ""
             request = replace(
                 self._with_results(request, results),
                 may_call=not stuck,
                 brief=is_frame(results[-1].value) or end.is_brief,
-                answer=end.answer or (_told(results, bool(stuck)) if is_plain and not owed else ""),
+                answer=end.answer or told,
+                is_single=request.is_single or is_all,
                 owed=None if stuck else owed,
                 owed_arguments=due.arguments if due else {},
                 rivals=due.rivals if due else {},
+                opening="",
             )
         return "max_steps"
 
-    def _ask(self, request: Request, number: int) -> tuple[Reply, list[ToolCall]]:
-        """With the calls that were meant."""
+    def _ask(self, request: Request, number: int) -> Reply:
         pipeline = self.pipeline
         pipeline.emit(StepStarted(number))
         reply = self.model._reply(request, pipeline.emit, pipeline.cancel)
         self.usage += reply.usage
-        meant = (self.agenda.mend(self.wording.mended(c), pipeline.workspace) for c in reply.calls)
-        return reply, list(meant)
+        return reply
 
-    def _reply(self, request: Request, number: int) -> tuple[Reply, list[ToolCall]]:
+    def _meant(self, reply: Reply, emit: Listener) -> list[ToolCall]:
+        calls = map(self.wording.mended, reply.calls)
+        return [self.agenda.mend(call, self.pipeline.workspace, emit) for call in calls]
+
+    def _reply(self, request: Request, number: int) -> Reply:
         """Shown its faulty query, a small model writes it again. So it gets only the advice."""
-        reply, meant = self._ask(request, number)
-        turn = request.turns[-1]
+        reply, turn = self._ask(request, number), request.turns[-1]
         if turn.steps or reply.sureness is None:
-            return reply, meant
-        if not meant and self._states_a_figure(request, reply):
+            return reply
+        if not reply.calls and self._states_a_figure(request, reply):
             self.pipeline.emit(Notice("The model gave a number with no query. Asking it again."))
-            reply, meant = self._ask(request := replace(request, owed="sql"), number)
+            reply = self._ask(request := replace(request, owed="sql"), number)
+        if (found := self._slip_in(reply)) and found.advice:
+            self.pipeline.emit(Notice(masked(f"{found.text} Asking the model again.")))
+            turn.guide = "\n".join(filter(None, [turn.guide, masked(found.advice)]))
+            self._was_reminded = True
+            request = replace(request, owed="sql", opening=found.opening)
+            reply = self._ask(request, number)
+        return self._best(reply, replace(request, owed="sql", is_single=True), number)
+
+    def _slip_in(self, reply: Reply) -> Slip | None:
+        meant = self._meant(reply, lambda event: None)
         if [call.name for call in meant] != ["sql"]:
-            return reply, meant
-        found = self.slip(ToolResult(name="sql", args=meant[0].args, status=Status.OK, ref="next"))
-        if not (found and found.advice):
-            return reply, meant
-        self.pipeline.emit(Notice(masked(f"{found.text} Asking the model again.")))
-        turn.guide = "\n".join(filter(None, [turn.guide, masked(found.advice)]))
-        self._was_reminded = True
-        return self._ask(replace(request, owed="sql", opening=found.opening), number)
+            return None
+        return self.slip(ToolResult(name="sql", args=meant[0].args, status=Status.OK, ref="next"))
+
+    def _best(self, first: Reply, request: Request, number: int) -> Reply:
+        def fit(reply: Reply) -> float:
+            query = self._meant(reply, lambda event: None)[0].args["query"]
+            found = self._slip_in(reply)
+            return self.agenda.fit(query) * (_IF_FAULTY if found and found.advice else 1)
+
+        best, *others = weighed(first, lambda f: self._ask(replace(request, fork=f), number), fit)
+        if others:
+            self.pipeline.emit(
+                Notice(f"The model wavered, so {len(others) + 1} queries were compared.")
+            )
+        return best
 
     def _states_a_figure(self, request: Request, reply: Reply) -> bool:
         """Read off a table's description, it could be neither bound to a name nor replayed."""
@@ -221,15 +251,16 @@ class Loop:
         return bool(can_query and is_an_answer and _HOW_MANY.search(self.wording.prompt))
 
     @property
+    def _is_for_built_ins(self) -> bool:
+        """Any tool of the user's may be meant, whatever the prompt says."""
+        are_built_in = all(tool._traits.example is not None for tool in self.pipeline.offered)
+        return are_built_in and bool(self.pipeline.workspace.frames)
+
+    @property
     def _is_single(self) -> bool:
-        """Whether one query can be all that is wanted. Any tool of the user's may be meant too."""
-        turn, tools = self.request.turns[-1], self.pipeline.offered
-        return (
-            bool(self.pipeline.workspace.frames)
-            and is_one_request(self.wording.prompt)
-            and not (turn.guide or self.agenda.items)
-            and all(tool._traits.example is not None for tool in tools)
-        )
+        """Whether one query can be all that is wanted."""
+        is_led = self.request.turns[-1].guide or self.agenda.items
+        return self._is_for_built_ins and is_one_request(self.wording.prompt) and not is_led
 
     def _with_results(self, request: Request, results: Sequence[ToolResult]) -> Request:
         """A pasted block that is a table by now is of no more use, nor a tool that is spent."""

@@ -47,6 +47,16 @@ class Turn:
 
 
 @dataclass(frozen=True)
+class Fork:
+    """The start of a query, up to a token that the model passed over, and its probability."""
+
+    opening: str
+    sureness: float
+    # Once the query is less probable than this, it is left unfinished.
+    least: float = 0.0
+
+
+@dataclass(frozen=True)
 class Request:
     system: str
     tools: tuple[ToolSpec, ...]
@@ -70,8 +80,10 @@ class Request:
     owed: str | None = None
     # The arguments that make sense for that call, for a model that needs holding to them.
     owed_arguments: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)
-    # How an owed query is to start.
+    # How the query is to start, for a model that can be held to that.
     opening: str = ""
+    # The reply is the rest of this query.
+    fork: Fork | None = None
     # Other tools that would do in its place, each with its arguments.
     rivals: Mapping[str, Mapping[str, Mapping[str, Any]]] = field(default_factory=dict)
     # The reply is nothing but JSON of this schema.
@@ -88,6 +100,7 @@ class Reply:
     cut_short: Literal["max_tokens", "repeating"] | None = None
     # The probability that the model gave to its calls, where that is known.
     sureness: float | None = None
+    forks: tuple[Fork, ...] = ()
 
 
 @runtime_checkable

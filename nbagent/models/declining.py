@@ -8,10 +8,14 @@ With tools that do not fit, it calls one anyway. It gives that call a low probab
 does to arguments that it makes up.
 """
 
+import calendar
+import re
+
 import numpy as np
 from numpy.typing import NDArray
 
 from nbagent.core.calls import ToolCall
+from nbagent.core.intent import FORMULA
 from nbagent.core.model import DECLINE, Reply, Request
 from nbagent.core.script import leaves
 from nbagent.core.wording import stems
@@ -22,7 +26,14 @@ DOUBT_OF_TOOLS, _LEAST_IN_DOUBT, _LEAST = 0.003, 0.1, 0.05
 NO_TOOL = f"{DECLINE} no tool does that, or the prompt lacks a value that it needs."
 _FILLERS = stems(
     "a an the of for or and by per in on to data information s first last full "
-    "count number total sum average mean median maximum minimum"
+    "count number total sum average mean median maximum minimum during from with that each "
+    "is are was were have has been before after between than at most least "
+    "kg kilogram gram tonne litre liter gallon km kilometre mile metre meter amount quantity"
+)
+_SUPERLATIVE = re.compile(r"\b(?!interest|request|harvest|forest|contest|invest)\w{3,}est\b")
+_OF_DATES = stems(
+    f"{' '.join([*calendar.month_name, *calendar.day_name])} q1 q2 q3 q4 "
+    "year quarter month week weekend weekday day"
 )
 
 
@@ -36,9 +47,14 @@ def is_borne_out(reply: str, request: Request) -> bool:
     turn = request.turns[-1]
     earlier = (output for past in request.turns for step in past.steps for output in step.outputs)
     known = stems(" ".join([*turn.inputs.values(), *earlier, request.instructions]))
-    named = stems(reply.removeprefix(OPENING)) - _FILLERS - stems(" ".join(turn.inputs))
+    lacking = _SUPERLATIVE.sub("", reply.removeprefix(OPENING).partition(". ")[0])
+    named = stems(lacking) - _FILLERS - stems(" ".join(turn.inputs))
+    if known & {"timestamp", "timestamptz"}:
+        named = {word for word in named - _OF_DATES if not word.isdecimal()}
     missing = named - known
-    return bool(missing and (missing == named or missing & stems(turn.prompt)))
+    is_lacking = missing and (missing == named or missing & stems(turn.prompt))
+    # What the prompt defines need not be a column.
+    return bool(is_lacking and not FORMULA.search(turn.prompt))
 
 
 def _has_its_own_words(call: ToolCall, request: Request) -> bool:

@@ -1,7 +1,6 @@
 """Answering a request with a loaded model."""
 
 import codecs
-import re
 from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
@@ -9,9 +8,10 @@ from pathlib import Path
 from nbagent.core.errors import Cancelled
 from nbagent.core.events import CallDelta, Listener, Progress, TextDelta, ThoughtDelta
 from nbagent.core.instructions import WITHOUT_TABLES
-from nbagent.core.model import DECLINE, Reply, Request
+from nbagent.core.model import DECLINE, Fork, Reply, Request
 from nbagent.core.results import Usage
 from nbagent.models import declining, history
+from nbagent.models.forking import OPENER, Odds
 from nbagent.models.prefix_store import keeps_tables
 from nbagent.models.runtime import Runtime, shared_length
 from nbagent.models.sampling import Sampler, is_looping
@@ -23,8 +23,6 @@ from nbagent.models.wire.base import FENCE, Markup, Message, Thinking, is_one_bl
 _THOUGHT_ON_CPU = 320
 _THOUGHT_ON_GPU = 2048
 _LEAST_KEPT = 40
-# Any name will do for a result.
-_IS_NAMING = re.compile(r"\bAS(?: \w+)?$")
 _THOUGHT_CUT_OFF = "...\n\nThat is enough thinking. I will reply now.\n"
 
 
@@ -58,7 +56,14 @@ class Engine:
         if request.answer and request.is_single:
             emit(TextDelta(request.answer))
             return Reply(request.answer)
+        if not request.think and (call := self.wire.foregone(request)):
+            return Reply("", (call,))
         prompt, stable = self.prompt_tokens(request)
+        if request.fork:
+            opening = self.vocabulary.encode([OPENER + request.fork.opening])
+            self.runtime.read_prompt(prompt + opening[:-1], stable, emit, stop)
+            budget = min(request.max_tokens, self.runtime.plan.context - len(prompt))
+            return self._write(request, opening, budget, emit, stop, fed=len(opening) - 1)
         reused = self.runtime.read_prompt(prompt, stable, emit, stop)
         usage = Usage(len(prompt) - reused, reused)
         if request.think and (thinking := self.wire.thinking):
@@ -149,7 +154,9 @@ class Engine:
         budget: int,
         emit: Listener,
         stop: Callable[[], bool],
+        fed: int = 0,
     ) -> Reply:
+        """`fed` is how many tokens of the opening are evaluated already."""
         runtime, words, wire = self.runtime, self.vocabulary, self.wire
         detours = {
             words.encode([start])[0]: words.encode([Markup(opener)])
@@ -157,7 +164,8 @@ class Engine:
         }
         sampler = Sampler(words.for_grammars, wire.grammar(request), words.endings, detours)
         decoder = codecs.getincrementaldecoder("utf-8")(errors="replace")
-        sureness = 1.0
+        start = request.fork or Fork("", 1.0)
+        odds = Odds(words.piece, start.sureness)
         text, shown, generated = "", ("", ""), 0
 
         def show(*, done: bool) -> tuple[str, str]:
@@ -177,12 +185,19 @@ class Engine:
             if sampler.is_done or (request.is_single and is_one_block(shown[1])):
                 tokens = []
                 break
-            runtime.feed(tokens, sampler.forced)
+            if odds.sureness < start.least:
+                break
+            runtime.feed(tokens[fed - generated :], sampler.forced)
             tokens = sampler.pick(runtime.logits())
-            if tokens and not _IS_NAMING.search(text):
-                sureness *= declining.probability(runtime.logits(), tokens[0])
+            if tokens:
+                odds.note(text, runtime.logits(), tokens[0])
 
-        prose, usage = show(done=True)[0].strip(), Usage(generated_tokens=generated)
+        prose, usage = show(done=True)[0].strip(), Usage(generated_tokens=generated - fed)
+        forks = () if request.think else tuple(odds.forks)
+        if odds.sureness < start.least:
+            return Reply("", usage=usage, forks=forks)
         if tokens:
             return Reply(prose, (), usage, "repeating" if is_looping(*shown) else "max_tokens")
-        return Reply(prose, wire.parse(text, request.tools), usage, sureness=sureness)
+        return Reply(
+            prose, wire.parse(text, request.tools), usage, sureness=odds.sureness, forks=forks
+        )

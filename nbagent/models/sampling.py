@@ -45,8 +45,7 @@ class Sampler:
 
     def pick(self, logits: NDArray[np.float32]) -> list[int]:
         """The likeliest way on that the grammar allows: nothing, at the end of the reply."""
-        matcher, first_choice = self._matcher, int(logits.argmax())
-        detours, self._detours = self._detours, {}
+        matcher, detours, first_choice = self._matcher, self._detours, int(logits.argmax())
         tokens = detours.get(first_choice, [first_choice])
         # The first choice is nearly always legal, and checking it is cheaper than a whole mask.
         if first_choice in self._endings or matcher.validate_tokens(tokens) < len(tokens):
@@ -70,6 +69,8 @@ class Sampler:
         return self._matcher.compute_ff_tokens()
 
     def accept(self, tokens: list[int]) -> list[int]:
+        if tokens:
+            self._detours = {}
         self._matcher.consume_tokens(tokens)
         self._require_sound()
         return tokens

@@ -71,6 +71,13 @@ def columns_of(frame: pd.DataFrame) -> list[Column]:
     return columns[len(own) :] + columns[: len(own)]
 
 
+def distinct(values: pd.Series[Any]) -> list[Any]:
+    try:
+        return list(values.dropna().unique().tolist())
+    except (TypeError, NotImplementedError):  # lists
+        return []
+
+
 def _as_text(values: pd.Series[Any]) -> pd.Series[Any]:
     return values.astype(str).where(values.notna())
 

@@ -10,6 +10,7 @@ from nbagent.core.workspace import Workspace
 from nbagent.tables import text_numbers
 from nbagent.tables.binding import BoundQuery
 from nbagent.tables.columns import columns_of
+from nbagent.tables.mending.values import texts_of
 from nbagent.tables.names import identifier
 
 TOO_LARGE = "Check the join condition, or filter or aggregate first."
@@ -30,6 +31,11 @@ def explain(message: str, bound: BoundQuery, workspace: Workspace) -> str:
     if _TEXT_AS_NUMBER.search(message):
         for column in bound.named(bound.columns):
             if text_numbers.holds_plain_numbers(column.values):
+                units = sorted(
+                    text_numbers.units_of(filter(text_numbers.is_plain_number, texts_of(column)))
+                )
+                if len(units) > 1:
+                    return f"{identifier(column.name)} is text in several units: {listing(units)}."
                 number = text_numbers.as_number(column.name)
                 return f"{identifier(column.name)} is text. Query again, with {number} for it."
     cause = one_line(re.split(r"\n\s*(?:LINE \d|Candidate functions|Either add it)", message)[0])

@@ -14,7 +14,7 @@ from nbagent.tables.columns import Column, columns_of
 
 MOST_TABLES = 20
 _MOST_COLUMNS = 40
-_ROWS_READ = 20_000
+ROWS_READ = 20_000
 _KEY_NAME = re.compile(r"(?i:(?:^|[ _])(?:id|key|code|no|nr|number|ref|sku))$|[a-z]I[dD]$")
 _KEY_WORDS = stems("id key code no nr number ref")
 # The share of a column's values that its key must have: with the names to go by, and without.
@@ -34,7 +34,7 @@ class Link:
 
 def key_values(column: Column) -> list[str]:
     """As text, since the same key is a number in one file and a text in the next."""
-    values = column.values.head(_ROWS_READ).dropna()
+    values = column.values.head(ROWS_READ).dropna()
     if values.dtype.kind == "f" and (values.astype(float) % 1 == 0).all():
         return [f"{value:.0f}" for value in values.tolist()]
     texts = values.tolist() if values.dtype.kind in "iuOU" else ()
@@ -144,7 +144,7 @@ def links_among(tables: Mapping[str, Glimpse]) -> list[Link]:
     """Of the first `MOST_TABLES`. A column that fits two tables equally well refers to neither."""
     candidates = {
         name: [
-            _Candidate(name, column, not place, seen.is_whole and len(seen.head) <= _ROWS_READ)
+            _Candidate(name, column, not place, seen.is_whole and len(seen.head) <= ROWS_READ)
             for place, column in enumerate(columns_of(seen.head)[:_MOST_COLUMNS])
         ]
         for name, seen in sorted(list(tables.items())[:MOST_TABLES], key=lambda item: item[0])

@@ -6,7 +6,7 @@ from itertools import islice
 
 from nbagent.core.glimpse import Glimpse
 from nbagent.core.wording import stems
-from nbagent.tables.columns import columns_of
+from nbagent.tables.columns import columns_of, distinct
 from nbagent.tables.names import identifier, literal
 
 _LONGEST_IN_WORDS, _MOST_WORDS = 6, 100
@@ -28,7 +28,9 @@ def phrases_in(prompt: str) -> set[str]:
     return telling | {phrase.removesuffix("s") for phrase in telling if len(phrase) > 3}
 
 
-def _matches(tables: Mapping[str, Glimpse], phrases: set[str]) -> Iterator[tuple[str, str]]:
+def stored_values_in(tables: Mapping[str, Glimpse], prompt: str) -> Iterator[tuple[str, str, str]]:
+    """Each with its table and column."""
+    phrases = phrases_in(prompt)
     texts = (
         (name, column)
         for name, seen in tables.items()
@@ -36,21 +38,17 @@ def _matches(tables: Mapping[str, Glimpse], phrases: set[str]) -> Iterator[tuple
         if column.values.dtype.kind in "OU"
     )
     for name, column in islice(texts, _MOST_COLUMNS):
-        try:
-            values = column.values.head(_ROWS_READ).dropna().unique()
-        except (TypeError, NotImplementedError):  # lists
-            continue
-        for value in values.tolist():
+        for value in distinct(column.values.head(_ROWS_READ)):
             if isinstance(value, str) and value.strip().lower() in phrases:
-                yield value, f"{identifier(name)}.{identifier(column.name)}"
+                yield value, name, column.name
 
 
 def mentioned_values(tables: Mapping[str, Glimpse], prompt: str, described: str) -> str:
-    found = list(islice(_matches(tables, phrases_in(prompt)), 100))
-    whole = [value.strip().lower() for value, _ in found]
+    found = list(islice(stored_values_in(tables, prompt), 100))
+    whole = [value.strip().lower() for value, *_ in found]
     lines = [
-        f"-- {place} has {literal(value)}"
-        for value, place in sorted(found, key=lambda match: -len(match[0]))
+        f"-- {identifier(table)}.{identifier(column)} has {literal(value)}"
+        for value, table, column in sorted(found, key=lambda match: -len(match[0]))
         if literal(value) not in described
         and not any(value.strip().lower() in w != value.strip().lower() for w in whole)
     ]

@@ -14,7 +14,7 @@ from nbagent.core.risk import SideEffect
 from nbagent.core.searching import SEARCH, Search
 from nbagent.core.secret import masked
 from nbagent.core.tool import Tool
-from nbagent.tools.checking import finding_in, mended_call
+from nbagent.tools.checking import Checker
 from nbagent.tools.finding.manuals import MOST_SHOWN, ROOM, fitting, manual, search, spec
 from nbagent.tools.orders.likely import likely_tools
 from nbagent.tools.orders.planning import items_for
@@ -68,7 +68,9 @@ def _pasted(wording: Wording, items: Sequence[Item]) -> list[str]:
     return [f"Never retype what is pasted. Give it to a tool as {references}."]
 
 
-def offer_for(turns: Sequence[Turn], wording: Wording, pipeline: Pipeline) -> Offer:
+def offer_for(
+    turns: Sequence[Turn], wording: Wording, pipeline: Pipeline, instructions: str
+) -> Offer:
     offered = {tool.name: tool for tool in pipeline.offered}
     late = _unlisted(offered.values())
     situation = Situation(wording, offered, pipeline.workspace, pipeline.bounds.readable())
@@ -90,13 +92,17 @@ def offer_for(turns: Sequence[Turn], wording: Wording, pipeline: Pipeline) -> Of
         from nbagent.databases.describe import describe_database
         from nbagent.databases.routing import routed
 
-        agenda.menders.append(partial(routed, databases))
+        agenda.menders.append(lambda call, workspace, emit: routed(databases, call, workspace))
         files = {n: db for n, db in databases.items() if n not in pipeline.workspace.databases}
         guide += [describe_database(name, file, [wording.prompt]) for name, file in files.items()]
         used.add("database_query")
     if "sql" in offered and offered["sql"]._traits.fence:
-        agenda.menders.append(partial(mended_call, wording.prompt, pipeline.emit))
-        agenda.check = partial(finding_in, wording.prompt)
+        earlier = "\n".join(filter(None, [instructions, *(turn.prompt for turn in turns[:-1])]))
+        checker = Checker(wording.prompt, earlier, pipeline)
+        agenda.menders.append(checker.mended)
+        agenda.check = checker.finding
+        if not situation.databases:
+            agenda.fit = checker.fit
     listed = [spec(tool, listed=True) for name, tool in offered.items() if name not in late]
     known = late & {*planned, *used, *(tool.name for tool in shown)}
     can_search = bool(late) and SEARCH.name not in offered

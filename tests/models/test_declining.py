@@ -41,3 +41,20 @@ def test_an_improbable_call_is_made_up_unless_its_wording_or_number_explains_tha
     reply = Reply("", tuple(ToolCall("tides", args) for args in calls), sureness=sureness)
     request = Request("", (tool,), (Turn("How deep is Hull?"),), 9)
     assert is_made_up(reply, request, was_in_doubt) == expected
+
+
+@pytest.mark.parametrize(
+    ("prompt", "missing", "borne_out"),
+    [
+        ("rent during October 2024", "rent during October 2024.", False),
+        ("gap from the dearest rent to the cheapest", "the dearest or cheapest rent.", False),
+        ("litres of water", "litres of water.", False),
+        ("takings = rent * 12", "takings.", False),
+        ("median rent", "rent. Use the overall median instead.", False),
+        ("interest in October", "interest in October.", True),
+    ],
+)
+def test_dates_units_superlatives_and_formulas_need_no_column(prompt, missing, borne_out):
+    table = "CREATE TABLE flats (rent DOUBLE, water DOUBLE, let TIMESTAMP);"
+    request = Request("", (), (Turn(prompt, {"flats": table}),), 9)
+    assert is_borne_out(f"{OPENING} {missing}", request) == borne_out

@@ -100,6 +100,13 @@ def test_a_model_of_pure_noise_can_only_write_valid_calls(family, seed):
         jsonschema.validate(call.args, tool.parameters)
 
 
+def test_a_detour_is_only_for_a_replys_first_token(family):
+    a, b, c = b"abc"
+    sampler = Sampler(family.tokenizer, "start: /[a-c]+/", {END}, {b: [c]})
+    sampler.accept([a])
+    assert sampler.pick(np.eye(len(family.pieces))[b]) == [b]
+
+
 @given(code=st.text(st.characters(exclude_categories=["Cs", "Cc"]) | st.sampled_from('"\\\n`<>{}')))
 def test_any_text_argument_survives(family, code):
     args = {"size": "large", "nights": 2, "code": code, "guests": [{"adult": True}]}

@@ -10,7 +10,11 @@ from hypothesis import strategies as st
 from support import RecordingModel, play, query, rows_of, sql
 
 from nbagent import Agent, events
-from nbagent.tables.mending.mend import first_finding, mended
+from nbagent.tables.mending.draft import Draft
+from nbagent.tables.mending.findings import findings
+from nbagent.tables.mending.fit import fit
+from nbagent.tables.mending.mend import _REPAIRS, first_finding, mended
+from nbagent.tables.query import names_in, read_query
 
 FRAMES = {
     "ports": pd.DataFrame({"id": [1, 2, 3], "town": ["Hull", "Cork", "Leith"]}),
@@ -33,6 +37,9 @@ FRAMES = {
             "kg": [1, 2, 4, 8, 16],
             "landed": pd.to_datetime(["2024-01-01", "2024-03-01", *["2024-08-01"] * 3]),
         }
+    ),
+    "nets": pd.DataFrame(
+        {"state": ["Torn", " torn", "Whole"], "cost": ["EUR 1,200.50", "EUR 10", "EUR 20"]}
     ),
 }
 HAULED = "FROM boats JOIN hauls USING (boat_id)"
@@ -68,6 +75,23 @@ MENDED = [
     ("hauls of the longest", f"SELECT kg {HAULED} WHERE metres = (SELECT max(metres) FROM hauls)", [(4,)]),
     ("id and name of the busiest", f"SELECT name {HAULED} GROUP BY name ORDER BY count(*) DESC LIMIT 1", [("Ada", 10)]),
     ("longest boat at each port", "SELECT port, max(metres) FROM boats GROUP BY port", [(1, 12, 11), (2, 8, 13)]),
+    ("name the boat that is longest at each port", "SELECT port, max(metres) FROM boats GROUP BY port", [(1, 12, "Bee"), (2, 8, "Dab")]),
+    ("metres of sloops", "SELECT sum(metres) FROM hauls WHERE rig = 'Sloop'", [(16,)]),
+    ("all metres", f"SELECT sum(metres) {HAULED}", [(36,)]),
+    ("in Cork", "SELECT name FROM boats WHERE port IN (SELECT town FROM ports WHERE town = 'Cork')", [("Cod",), ("Dab",)]),
+    ("boats by town", "SELECT town, count(boats.fish) FROM ports JOIN boats ON id = port GROUP BY town", [("Cork", 2), ("Hull", 2)]),
+    ("boats with no hauls", f"SELECT name {HAULED} WHERE count(haul_id) = 0 GROUP BY name", [("Dab",)]),
+    ("per fish, which day has the most kg", "SELECT fish, day(landed) + 0 AS d, sum(kg) AS kg FROM hauls GROUP BY fish, landed ORDER BY 3 DESC LIMIT 1", [("Hake", 1, 8), ("Ling", 1, 20)]),
+    ("the towns", "SELECT town FROM ports LIMIT 2", [("Cork",), ("Hull",), ("Leith",)]),
+    ("kg of the first month", "SELECT monthname(landed) AS m, sum(kg) FROM hauls GROUP BY m ORDER BY m LIMIT 1", [("January", 1)]),
+    ("rigs shared by boats before 1995 and after 2000", "SELECT rig FROM boats WHERE built < 1995 AND built > 2000", [("Sloop",)]),
+    ("75th percentile of kg", "SELECT median(kg) FROM hauls", [(8,)]),
+    ("boats, leaving out sloops", "SELECT name FROM boats WHERE rig = 'Sloop'", [("Bee",), ("Dab",)]),
+    ("torn nets", "SELECT count(*) FROM nets WHERE state = 'Torn'", [(2,)]),
+    ("states, whatever their case or spaces", "SELECT count(DISTINCT lower(state)) FROM nets", [(2,)]),
+    ("which boat is the longest", "SELECT name, max(metres) FROM boats", [("Bee", 12)]),
+    ("town of Bee", "SELECT town FROM hauls WHERE name = 'Bee'", [("Hull",)]),
+    ("cost of nets", "SELECT sum(cost) FROM nets", [(1230.5,)]),
 ]  # fmt: skip
 
 SOUND = [
@@ -82,6 +106,10 @@ SOUND = [
     ("10% of the kg", "SELECT sum(kg) * 0.1 FROM hauls"),
     ("names of the boats", "SELECT upper(name) AS boat FROM boats"),
     ("pairs", "SELECT a.name FROM boats a JOIN boats b ON a.built = b.built AND a.name < b.name"),
+    ("a few towns", "SELECT town FROM ports LIMIT 2"),
+    ("months from a to z", "SELECT monthname(landed) AS m FROM hauls ORDER BY m"),
+    ("nets that are exactly Torn", "SELECT count(*) FROM nets WHERE state = 'Torn'"),
+    ("kg per fish and boat, largest first", "SELECT fish, boat_id, sum(kg) FROM hauls GROUP BY fish, boat_id ORDER BY 3 DESC"),
     ("top", "WITH boats AS (SELECT 1 AS n) SELECT n FROM boats"),
     ("above its rig's", "SELECT name FROM boats b WHERE metres >= (SELECT max(metres) FROM boats WHERE rig = b.rig)"),
 ]  # fmt: skip
@@ -93,12 +121,16 @@ SENT_BACK = [
     ("kg in q3", "SELECT sum(kg) FROM hauls WHERE month(landed) >= 9", "QUARTER(landed) = 3"),
     ("total kg for each fish", "SELECT sum(kg) FROM hauls", "Group by fish"),
     ("per fish, the boat with the most kg", "SELECT fish, boat_id, sum(kg) FROM hauls GROUP BY 1, 2", "DISTINCT ON (fish)"),
-    ("keep the last of each boat", "SELECT boat_id, max(landed) FROM hauls GROUP BY boat_id", "DISTINCT ON"),
+    ("keep the last of each boat since 2023", "SELECT boat_id, max(landed) FROM hauls GROUP BY boat_id", "DISTINCT ON"),
     ("how many hauls?", "SELECT * FROM hauls", "COUNT"),
     ("what % of kg is each fish", "SELECT fish, sum(kg) FROM hauls GROUP BY fish", "100 *"),
     ("rigs, ignoring case", "SELECT count(DISTINCT rig) FROM boats", "LOWER"),
     ("names of the boats over 8 metres", "SELECT boat_id FROM boats WHERE metres > 8", "boats.name"),
     ("commonest rig", "SELECT max(count(*)) FROM boats GROUP BY rig", "LIMIT 1"),
+    ("boats without any hauls", "SELECT name FROM boats", "NOT IN"),
+    ("kg, excluding hake", "SELECT sum(kg) FROM hauls", "fish NOT IN ('Hake')"),
+    ("idle boats", "SELECT name FROM boats WHERE boat_id NOT IN (SELECT id FROM ports)", "hauls.boat_id"),
+    ("90th percentile of kg", "SELECT max(kg) FROM hauls", "QUANTILE_CONT"),
     ("go", "SELECT count(*) FILTER WHERE kg > 1 FROM hauls", "no FILTER"),
 ]  # fmt: skip
 
@@ -139,6 +171,11 @@ def test_no_join_is_added_where_two_would_do():
 def test_a_subquery_gets_no_join_that_would_hide_the_outer_table():
     written = "SELECT town FROM ports WHERE EXISTS (FROM boats WHERE boats.town > ports.town)"
     assert mended(written, FRAMES, "go") == (written, [])
+
+
+def test_a_limit_may_come_from_an_earlier_prompt():
+    written = "SELECT town FROM ports LIMIT 2"
+    assert mended(written, FRAMES, "in capitals", earlier="two towns") == (written, [])
 
 
 def test_a_persons_own_query_is_never_mended():
@@ -224,6 +261,11 @@ def test_the_table_is_the_answer_unless_more_is_asked(prompt, is_single, answer)
 )  # fmt: skip
 def test_no_query_that_runs_is_broken_by_mending(parts, source, test, ending, prompt):
     written = f"SELECT {', '.join(parts)} {source} {test} {ending}"
-    meant, _ = mended(written, FRAMES, prompt)
-    first_finding(meant, FRAMES, prompt)
+    # Directly, since `mended` would hide a repair that crashes.
+    draft = Draft(read_query(written, names_in(FRAMES))[1], FRAMES, prompt)
+    for repair in _REPAIRS:
+        repair(draft)
+    list(findings(draft))
+    assert 0 < fit(draft) <= 1
+    meant = draft.tree.sql("duckdb")
     assert query(meant, **FRAMES).status == "ok" or query(written, **FRAMES).status != "ok"

@@ -162,6 +162,10 @@ class Wire(ABC):
         """The start of the call that is due, for a model that would not find it alone."""
         return []
 
+    def foregone(self, request: Request) -> ToolCall | None:
+        """The call that is due, if the grammar leaves the model no choice in it."""
+        return None
+
     def split(self, text: str, tools: Sequence[ToolSpec], *, done: bool) -> tuple[str, str]:
         """A reply's prose and its calls. Until it is done, what may begin a call is held back."""
         openers = self._openers(tools)

@@ -118,9 +118,21 @@ class SmolLM3(ChatML):
         start = ' "\\n" '.join(f"{opener} {head} {name} {tail}" for name in rules)
         return "\n".join([f"start: {start}", *(f"{name}: {rule}" for name, rule in rules.items())])
 
+    def foregone(self, request: Request) -> ToolCall | None:
+        owed = [tool for tool in request.tools if tool.name == request.owed and not tool.fence]
+        calls = list(for_each(request.owed_arguments))
+        is_held = owed and request.owed_arguments and request.may_call and not request.rivals
+        if not is_held or len(calls) > 1:
+            return None
+        schema = narrowed(owed[0].parameters, calls[0])
+        parts = schema["properties"]
+        if all("const" in part and name in schema["required"] for name, part in parts.items()):
+            return ToolCall(owed[0].name, {name: part["const"] for name, part in parts.items()})
+        return None
+
     def owed_opening(self, request: Request) -> list[str]:
         for tool in () if request.rivals else request.tools:
-            if tool.name == request.owed:
+            if tool.name == (request.owed or (request.opening and "sql")):
                 tagged = [Markup(self.call_opener), f"{_HEAD}{dumps(tool.name)}{_MIDDLE.rstrip()}"]
                 query = f"{fence_opener(tool)}{request.opening or 'SELECT'}"
                 return [query] if tool.fence == "sql" else tagged

@@ -24,6 +24,8 @@ class Draft:
     tree: exp.Expr
     frames: Mapping[str, Any]
     prompt: str
+    # The instructions, and the prompts before it.
+    earlier: str = ""
     # What has been changed, for the user.
     notes: list[str] = field(default_factory=list)
     _seen: dict[str, Glimpse] = field(default_factory=dict)
@@ -41,6 +43,13 @@ class Draft:
 
     def column(self, table: str, name: str) -> Column | None:
         return self.columns(table).get(squashed(name))
+
+    def namesakes(self, table: str, name: str) -> list[str]:
+        """Its columns that differ from the name only by the table's own, as `shop_name` does."""
+        own, columns = stems(name) - stems(table), self.columns(table).values()
+        return [
+            column.name for column in columns if own and stems(column.name) - stems(table) == own
+        ]
 
     @property
     def own_tables(self) -> list[str]:
@@ -147,6 +156,30 @@ def is_an_alias(use: exp.Column, select: exp.Select) -> bool:
     """Whether it names one of the query's own results."""
     defined = (part for part in select.expressions if part.alias.lower() == use.name.lower())
     return not use.table and any(all(use is not c for c in p.find_all(exp.Column)) for p in defined)
+
+
+def conditions_of(clause: exp.Expr | None) -> list[exp.Expr]:
+    """Those that a WHERE or HAVING joins with AND."""
+    whole = clause.this.unnest() if clause else None
+    return list(whole.flatten()) if isinstance(whole, exp.And) else [whole] if whole else []
+
+
+def drop_condition(test: exp.Expr) -> None:
+    while isinstance(test.parent, exp.Paren):
+        test = test.parent
+    if isinstance(pair := test.parent, exp.And):
+        pair.replace(pair.expression if pair.this is test else pair.this)
+    elif test.parent:
+        test.parent.pop()
+
+
+def unaliased(part: exp.Expr, select: exp.Select) -> exp.Expr:
+    """What a name or a position stands for in ORDER BY."""
+    if part.is_int and 0 < int(part.name) <= len(select.expressions):
+        placed: exp.Expr = select.expressions[int(part.name) - 1].unalias()
+        return placed
+    named = {result.alias.lower(): result.unalias() for result in select.expressions}
+    return named.get(part.name.lower(), part) if isinstance(part, exp.Column) else part
 
 
 def name_node(name: str) -> exp.Identifier:

@@ -11,7 +11,9 @@ from nbagent.core.frames import labels_of
 from nbagent.core.intent import Slip
 from nbagent.core.wording import listing, shorten, stems
 from nbagent.tables.mending.draft import Draft
+from nbagent.tables.mending.homing import matches_of, unmatched_lists
 from nbagent.tables.mending.shapes import SHAPE_CHECKS
+from nbagent.tables.mending.spellings import IN_ANY_SPELLING, is_excluded
 from nbagent.tables.mending.values import plain_spelling, sought_texts, texts_of
 from nbagent.tables.mentions import phrases_in
 from nbagent.tables.names import identifier, literal
@@ -24,9 +26,6 @@ _PERIOD = re.compile(
     r"(?: (?P<year>\d{4}))?(?! \d|,? (?:and|or|to|through|vs)\b)"
 )
 _OF_A_PERIOD = re.compile(r"(?i)month|quarter|between|like|strftime|<.*>|>.*<")
-_IN_ANY_SPELLING = re.compile(
-    r"(?i)\b(?:ignor\w+|regardless of) (?:\w+ )?case\b|case.insensitiv\w+"
-)
 _OF_A_STATISTIC = stems(
     "total sum avg average mean median min max num number count of per by highest lowest most "
     "recent latest earliest standard deviation value"
@@ -64,15 +63,30 @@ def _unused_values(draft: Draft, select: exp.Select) -> Iterator[Slip]:
         for column in draft.columns_in(select)
         if (values := [value for value in texts_of(column) if plain_spelling(value) in phrases])
     }
-    filters = (f"{identifier(name)} ({listing(map(literal, own))})" for name, own in said.items())
+    tests = {name: "NOT IN " * is_excluded(own[0], draft.prompt) for name, own in said.items()}
+    filters = (
+        f"{identifier(name)} {tests[name]}({listing(map(literal, own))})"
+        for name, own in said.items()
+    )
     advice = f"Filter on {' and '.join(filters)}."
     for name, (value, *_) in said.items():
         if name.lower() not in draft.used and plain_spelling(value) not in query:
             yield Slip(f"The prompt says “{value}”, and the query does not look at {name}.", advice)
 
 
+def _unrelated_lists(draft: Draft, select: exp.Select) -> Iterator[Slip]:
+    for _, sought, (table, listed) in unmatched_lists(draft):
+        keys = matches_of(draft, *sought)
+        if keys and (table, listed.name) not in keys:
+            choices = listing(f"{identifier(home)}.{identifier(name)}" for home, name in keys)
+            yield Slip(
+                f"No {sought[1].name} is in {table}.{listed.name}.",
+                f"Match {identifier(sought[1].name)} with {choices}.",
+            )
+
+
 def _exact_spelling(draft: Draft, select: exp.Select) -> Iterator[Slip]:
-    said = _IN_ANY_SPELLING.search(draft.prompt)
+    said = IN_ANY_SPELLING.search(draft.prompt)
     if said and not select.find(exp.Lower, exp.Upper, exp.ILike):
         text = f"The prompt says “{said[0]}”, and the query compares texts as they are."
         yield Slip(text, "Use LOWER(TRIM(…)).")
@@ -116,6 +130,7 @@ def _missing_period(draft: Draft, select: exp.Select) -> Iterator[Slip]:
 _CHECKS: tuple[Callable[[Draft, exp.Select], Iterator[Slip]], ...] = (
     _absent_values,
     _unused_values,
+    _unrelated_lists,
     _missing_period,
     *SHAPE_CHECKS,
     _exact_spelling,

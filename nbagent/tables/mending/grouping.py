@@ -1,5 +1,6 @@
 """Columns beside an aggregate, which SQLite lets pass and a model therefore writes."""
 
+import re
 from collections.abc import Iterator
 
 from sqlglot import exp
@@ -10,8 +11,11 @@ from nbagent.tables.query import squashed
 
 Place = tuple[str, str]
 
+_OF_ONE_ROW = re.compile(r"(?i)\b(?:wh(?:ich|o)|(?:with|in|of|has|had) the) .*(?:est|most|least)\b")
+_OF_EACH = re.compile(r"(?i)\b(?:each|every|per|by|different|all)\b")
 
-def _aggregates(select: exp.Select, part: exp.Expr) -> Iterator[exp.AggFunc]:
+
+def aggregates_in(select: exp.Select, part: exp.Expr) -> Iterator[exp.AggFunc]:
     for call in part.find_all(exp.AggFunc):
         around = call.parent
         while isinstance(around, exp.Filter | exp.IgnoreNulls | exp.RespectNulls):
@@ -62,15 +66,25 @@ def _complete_the_groups(draft: Draft, select: exp.Select, group: exp.Group) -> 
 
 def _add_the_groups(draft: Draft, select: exp.Select) -> None:
     bare = _bare(select)
-    totals = [call for part in select.expressions for call in _aggregates(select, part)]
+    totals = [call for part in select.expressions for call in aggregates_in(select, part)]
     later = [select.args.get(clause) for clause in ("order", "having")]
     if not bare or select.is_star or any(is_an_alias(use, select) for use in bare):
         return
     # Beside MIN or MAX alone, it may mean the row that holds it.
     is_extreme = totals and all(isinstance(call, exp.Min | exp.Max) for call in totals)
-    if not is_extreme and (totals or any([*_aggregates(select, c)] for c in later if c)):
+    if not is_extreme and (totals or any([*aggregates_in(select, c)] for c in later if c)):
         select.set("group", exp.Group(expressions=[use.copy() for use in bare]))
         draft.note(f"Grouped by {listing(use.name for use in bare)}.")
+    elif (
+        len(totals) == 1 and _OF_ONE_ROW.search(draft.prompt) and not _OF_EACH.search(draft.prompt)
+    ):
+        total = totals[0]
+        extreme = exp.EQ(
+            this=total.this.copy(), expression=exp.Window(this=total.copy(), over="OVER")
+        )
+        select.set("qualify", exp.Qualify(this=extreme))
+        draft.note(f"Kept the rows that have the {total.sql('duckdb')}.")
+        total.replace(total.this)
 
 
 def mend_groups(draft: Draft) -> None:

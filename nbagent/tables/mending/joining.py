@@ -53,8 +53,10 @@ def _is_a_second_key(draft: Draft, side: tuple[str, str], key: tuple[str, str]) 
 def _is_mistaken(draft: Draft, sides: list[tuple[str, str]]) -> bool:
     """Whether two columns are joined that have nothing to do with each other."""
     one, other = (_referent(draft, *side) for side in sides)
+    if one == other:
+        return False
     first, second = (set(key_values(draft.columns(t)[squashed(name)])) for t, name in sides)
-    if one == other or not (first and second):
+    if not (first and second):
         return False
     are_apart = not first & second and all(draft.seen(table).is_whole for table, _ in sides)
     if not are_apart and all(stems(name) <= draft.words for _, name in sides):

@@ -25,14 +25,9 @@ def mend_tables(draft: Draft) -> None:
 
 
 def _namesakes(draft: Draft, select: exp.Select, use: exp.Column) -> Iterator[tuple[str, str]]:
-    """The alias and name of columns that differ only by their table's name, as `shop_name` does."""
     for alias, table in draft.sources(select).items():
-        own = stems(use.name) - stems(str(table))
-        if own and use.table.lower() in ("", alias) and not draft.homes(use.name):
-            columns = draft.columns(str(table)).values()
-            yield from (
-                (alias, c.name) for c in columns if stems(c.name) - stems(str(table)) == own
-            )
+        if use.table.lower() in ("", alias) and not draft.homes(use.name):
+            yield from ((alias, name) for name in draft.namesakes(str(table), use.name))
 
 
 def _keys(draft: Draft, select: exp.Select, use: exp.Column) -> Iterator[tuple[str, str]]:
@@ -56,6 +51,20 @@ def mend_columns(draft: Draft) -> None:
                 alias, name = meant[0]
                 draft.note(f"Read {use.name} as {name}.")
                 use.replace(exp.Column(this=name_node(name), table=name_node(alias)))
+
+
+def mend_counted(draft: Draft) -> None:
+    """`COUNT(boats.label)`, with no such column, counts boats and calls for no further table."""
+    for select in draft.selects():
+        for use in () if draft.is_open(select) else draft.strays(select):
+            table, call = draft.sources(select).get(use.table.lower()), use.parent
+            call = call.parent if isinstance(call, exp.Distinct) else call
+            if not table or not isinstance(call, exp.Count) or stems(use.name) <= draft.words:
+                continue
+            key = next(iter(draft.columns(table).values()))
+            if stems(table) <= draft.words and key.values.map(repr).is_unique:
+                draft.note(f"Counted {table} by {key.name}.")
+                use.set("this", name_node(key.name))
 
 
 def _holds_years(column: Column) -> bool:

@@ -13,7 +13,8 @@ _PLAIN_WORDS = stems(
     "are was were be do does did has have there their its each every all any me please show list "
     "give find tell get many much number count total sum average mean median minimum "
     "maximum most least more less fewer highest lowest largest smallest top first last different "
-    "distinct order sorted ascending descending name id s"
+    "distinct order sorted ascending descending name id s above below over under between before "
+    "after older younger greater bigger smaller longer shorter add new column as along"
 )
 
 
@@ -73,8 +74,7 @@ def _prune(draft: Draft, select: exp.Select, join: exp.Join) -> bool:
 def drop_needless_joins(draft: Draft) -> None:
     for select in draft.selects():
         tables = list(draft.sources(select).values())
-        # One join may be a filter that the prompt puts in other words.
-        if None in tables or len(set(tables)) != len(tables) or len(tables) < 3 or select.is_star:
+        if None in tables or len(set(tables)) != len(tables) or len(tables) < 2 or select.is_star:
             continue
         if all(draft.owners(use) or not use.table for use in uses_in(select)):
             while any(_prune(draft, select, join) for join in select.args["joins"][::-1]):

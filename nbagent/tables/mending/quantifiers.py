@@ -7,12 +7,13 @@ from sqlglot import exp
 
 from nbagent.core.wording import stems
 from nbagent.tables.links import Link
-from nbagent.tables.mending.draft import Draft, name_node, uses_in
+from nbagent.tables.mending.draft import Draft, conditions_of, name_node, uses_in
 
 _BOTH = re.compile(r"(?i)\bboth\b.+\band\b.+")
+_SHARED = re.compile(r"(?i)\b(?:both|shared?|in common|as well as)\b")
 # As against "orders that are not paid", which is about one row.
 _NONE = re.compile(
-    r"(?i)\b(?:never|without|with no|ha(?:s|ve|d) no)\b|\b(?:do|does|did|has|have) ?n[o'’]t"
+    r"(?i)\b(?:never|without|except|with no|ha(?:s|ve|d) no)\b|\b(?:do|does|did|has|have) ?n[o'’]t"
 )
 
 
@@ -86,3 +87,28 @@ def mend_quantifiers(draft: Draft) -> None:
     select.set("joins", None)
     select.set("where", exp.Where(this=exp.and_(*tests)))
     draft.note(f"Tested each row of {link.target} against all of its rows in {link.table}.")
+
+
+def _exclude_each_other(one: exp.Expr, other: exp.Expr) -> bool:
+    tests = sorted([one, other], key=lambda test: isinstance(test, exp.GT))
+    bounds = [test.args.get("expression") for test in tests]
+    if one.this != other.this or not all(isinstance(bound, exp.Literal) for bound in bounds):
+        return False
+    low, high = (test.expression for test in tests)
+    if isinstance(one, exp.EQ) and isinstance(other, exp.EQ):
+        return bool(low != high)
+    is_a_gap = [*map(type, tests)] == [exp.LT, exp.GT] and low.is_number and high.is_number
+    return is_a_gap and float(low.name) <= float(high.name)
+
+
+def mend_contradictions(draft: Draft) -> None:
+    """No row is both before and after a year, but a value may be in rows of both kinds."""
+    select = draft.tree
+    if not isinstance(select, exp.Select) or not _SHARED.search(draft.prompt):
+        return
+    tests, rest = conditions_of(select.args.get("where")), ("group", "order", "limit")
+    is_plain = not (select.is_star or select.find(exp.AggFunc) or any(map(select.args.get, rest)))
+    if is_plain and len(tests) == 2 and _exclude_each_other(*tests):
+        one, other = (select.where(test.copy(), append=False) for test in tests)
+        draft.tree = exp.intersect(one, other)
+        draft.note("Took what the two conditions have in common, since no row meets both.")

@@ -8,53 +8,39 @@ from sqlglot import exp
 from nbagent.core.intent import Slip
 from nbagent.core.wording import stems
 from nbagent.tables.mending.draft import Draft
+from nbagent.tables.mending.grouping import aggregates_in
+from nbagent.tables.mending.ranking import named_after_each, unpicked_best
 from nbagent.tables.names import identifier
 
-_FOR_EACH = re.compile(r"(?i)\b(?:each|every|per|different) (\w+(?: \w+)?)")
 _HOW_MANY = re.compile(r"(?i)\W*(?:how many|count (?!of)|what is the number of)\b")
 _OF_EACH = re.compile(r"(?i)\b(?:each|every|per|by|and|list|show|which|who|different)\b|,|\?.")
 _COUNTS = re.compile(r"(?i)\bcounts? (?:by|per|of)\b")
-_SHARE = re.compile(r"(?i)(?<!\d)(?<!\d )(?:%|\b(?:percent(?:age)?|share|proportion)s?) of\b")
-_BEST = re.compile(
-    r"(?i)\b(?:(?:with|has|had) the (?:most|least|fewest|\w{2,}est)|top(?! \d)|best|worst"
-    r"|(?!interest|request|invest|harvest)[a-z]{3,}est)\b((?: \w+ing)? ?\w*)"
+_SHARE = re.compile(
+    r"(?i)(?<!\d)(?<!\d )(?:%|\b(?:percent(?:age)?|share|proportion|fraction)s?) of\b"
 )
-_FIRST = re.compile(r"(?i)\b(?:first|last|on top)\W*$")
 _LAST_OF_EACH = re.compile(r"(?i)\bkeep (?:only |just )?the (?:last|latest|first|newest|most rec)")
+_NONE_OF = re.compile(
+    r"(?i)\b(?:without|with no|ha(?:s|ve|d) no|never (?:had|made)|(?:not|n['’]t) ha(?:ve|d))"
+    r" (?:an?y? )?(\w+(?: \w+)?)"
+)
+_NEGATES = re.compile(r"\b(?:NOT|ANTI|EXCEPT|IS NULL|LEFT JOIN)\b|<|= 0")
 _NAMES_OF = re.compile(r"(?i)\bnames? (?:and \w+ )?of (?:(?:the|all|each|every|those) )*(\w+)")
-
-
-def _named_after_each(draft: Draft, select: exp.Select) -> Iterator[tuple[str, str]]:
-    rows = [stems(str(table)) for table in draft.sources(select).values()][:1]
-    for phrase in _FOR_EACH.finditer(draft.prompt):
-        for column in draft.columns_in(select):
-            if (words := stems(column.name)) and words <= stems(phrase[1]) and words not in rows:
-                yield phrase[0], identifier(column.name)
 
 
 def _missing_groups(draft: Draft, select: exp.Select) -> Iterator[Slip]:
     is_one_row = not select.find(exp.Group, exp.Window, exp.Div, exp.Distinct) and all(
         part.find(exp.AggFunc) for part in select.expressions
     )
-    for phrase, name in _named_after_each(draft, select) if is_one_row else ():
-        if name.strip('"').lower() not in draft.used:
+    for phrase, column in named_after_each(draft, select) if is_one_row else ():
+        if column.lower() not in draft.used:
+            name = identifier(column)
             text = f"The prompt says “{phrase}”, and the query has no GROUP BY {name}."
             yield Slip(text, f"Group by {name}.", f"SELECT {name},")
 
 
 def _missing_best(draft: Draft, select: exp.Select) -> Iterator[Slip]:
-    group, best = select.args.get("group"), _BEST.search(draft.prompt)
-    if not (group and best) or _FIRST.search(draft.prompt, best.start()):
-        return
-    if select.find(exp.Window, exp.Distinct, exp.Subquery, exp.Limit):
-        return
-    # "The highest fare in each city" is a number, and "the busiest driver" a row.
-    measured = stems(" ".join(c.sql() for c in select.find_all(exp.AggFunc)))
-    things = stems(" ".join([*draft.frames, *(c.name for c in draft.columns_in(select))]))
-    is_a_row = " the " in best[0] or stems(best[1]) & things - measured
-    if not is_a_row or select.find(exp.ArgMax, exp.ArgMin):
-        return
-    for phrase, name in _named_after_each(draft, select):
+    if found := unpicked_best(draft, select):
+        phrase, name = found[0], identifier(found[1])
         yield Slip(
             f"The prompt asks for the best of “{phrase}”, and the query picks none.",
             f"Use DISTINCT ON ({name}), and ORDER BY {name} and then the measure.",
@@ -104,19 +90,27 @@ def _missing_names(draft: Draft, select: exp.Select) -> Iterator[Slip]:
     if not asked or select.is_star or draft.is_open(select) or stems("name") & stems(shown):
         return
     for table in (table for table in draft.own_tables if stems(table) == stems(asked[1])):
-        columns = draft.columns(table).values()
-        for name in (c.name for c in columns if stems(c.name) - stems(table) == stems("name")):
+        for name in draft.namesakes(table, "name"):
             yield Slip(
                 f"The prompt says “{asked[0]}”, and the query does not give {name}.",
                 f"Select {identifier(table)}.{identifier(name)}.",
             )
 
 
+def _missing_negation(draft: Draft, select: exp.Select) -> Iterator[Slip]:
+    said, query = _NONE_OF.search(draft.prompt), draft.tree.sql("duckdb")
+    named = [t for t in draft.own_tables if said and stems(t) <= stems(said[1]) | {"of"}]
+    others = [t for t in draft.sources(select).values() if t not in named]
+    if said and named and others and not _NEGATES.search(query):
+        yield Slip(
+            f"The prompt says “{said[0]}”, and the query leaves nothing out.",
+            f"Use NOT IN with a subquery of {identifier(named[0])}.",
+        )
+
+
 def _nested_totals(draft: Draft, select: exp.Select) -> Iterator[Slip]:
-    extremes = select.find_all(exp.Min, exp.Max)
-    if any(
-        isinstance(e.this, exp.AggFunc) and not isinstance(e.parent, exp.Window) for e in extremes
-    ):
+    calls = (call for part in draft.selects() for call in aggregates_in(part, part))
+    if any(isinstance(c, exp.Min | exp.Max) and isinstance(c.this, exp.AggFunc) for c in calls):
         yield Slip(
             "The query has one aggregate inside another.",
             "Use GROUP BY, ORDER BY and LIMIT 1, with no subquery.",
@@ -131,4 +125,5 @@ SHAPE_CHECKS = (
     _missing_count,
     _missing_share,
     _missing_names,
+    _missing_negation,
 )

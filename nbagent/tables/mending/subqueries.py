@@ -5,7 +5,7 @@ import re
 from sqlglot import exp
 
 from nbagent.tables.links import key_values
-from nbagent.tables.mending.draft import Draft
+from nbagent.tables.mending.draft import Draft, conditions_of, drop_condition
 
 _OF_GROUPS = re.compile(r"(?i)\b(?:each|every|per|their|its|own)\b")
 
@@ -20,6 +20,34 @@ def mend_aggregate_filters(draft: Draft) -> None:
             inner = exp.Select(expressions=[total.copy()], from_=select.args["from_"].copy())
             total.replace(inner.subquery())
             draft.note(f"Computed {total.sql('duckdb')} in a subquery.")
+
+
+def mend_group_filters(draft: Draft) -> None:
+    """A count is tested in HAVING, and only a LEFT JOIN can give a count of none."""
+    for select in draft.selects():
+        where, joins = select.args.get("where"), select.args.get("joins") or []
+        if not select.args.get("group"):
+            continue
+        for test in conditions_of(where):
+            is_of_groups = isinstance(test.this, exp.Count | exp.Sum | exp.Avg)
+            if is_of_groups and isinstance(test, exp.Binary) and test.expression.is_number:
+                select.having(test.copy(), copy=False)
+                drop_condition(test)
+                draft.note(f"Tested {test.this.sql('duckdb')} in HAVING.")
+        if len(joins) == 1 and not select.args.get("where"):
+            _keep_the_unmatched(draft, select, joins[0])
+
+
+def _keep_the_unmatched(draft: Draft, select: exp.Select, join: exp.Join) -> None:
+    is_inner = not join.side and join.kind in ("", "INNER")
+    for test in conditions_of(select.args.get("having")) if is_inner else ():
+        is_none = isinstance(test, exp.EQ) and test.expression.name == "0"
+        counted = test.this.this if is_none and isinstance(test.this, exp.Count) else None
+        owners = draft.owners(counted) if isinstance(counted, exp.Column) else []
+        if [alias for alias, _ in owners] == [join.this.alias_or_name.lower()]:
+            join.set("kind", None)
+            join.set("side", "LEFT")
+            draft.note(f"Kept the rows with no match in {owners[0][1]}.")
 
 
 def mend_memberships(draft: Draft) -> None:

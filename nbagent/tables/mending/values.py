@@ -1,4 +1,4 @@
-"""Texts in a filter that are stored otherwise, and numbers that are stored as text."""
+"""A value that is sought in the wrong column, and numbers that are stored as text."""
 
 import re
 from collections.abc import Iterator
@@ -8,13 +8,14 @@ from sqlglot import exp, parse_one
 
 from nbagent.core.wording import one_line, shorten, stems
 from nbagent.tables import text_numbers
-from nbagent.tables.columns import Column
+from nbagent.tables.columns import Column, distinct
 from nbagent.tables.links import MOST_TABLES
 from nbagent.tables.mending.draft import Draft, is_an_alias, name_node
 from nbagent.tables.names import literal
 
 _MOST_DISTINCT = 200_000
 _NO_NUMBER = {"", "null", "n/a", "na", "nan", "none"}
+_WITH_DECIMAL_COMMAS = {"€", "eur", "kr", "sek", "nok", "dkk", "pln", "czk", "brl"}
 _SPREADS = (exp.Stddev, exp.StddevSamp, exp.StddevPop, exp.Variance, exp.VariancePop)
 _ADDS_UP = (exp.Sum, exp.Avg, exp.Median, exp.Corr, exp.Mul, exp.Div, *_SPREADS)
 _MIXES = (exp.GT, exp.GTE, exp.LT, exp.LTE, exp.Between, exp.Coalesce)
@@ -24,12 +25,8 @@ def texts_of(column: Column) -> list[str]:
     """The distinct values, if all are texts and not too many."""
     if column.values.dtype.kind not in "OU":
         return []
-    try:
-        values = column.values.dropna().unique()
-    except (TypeError, NotImplementedError):  # lists
-        return []
-    texts = list(values) if len(values) <= _MOST_DISTINCT else []
-    return texts if all(isinstance(text, str) for text in texts) else []
+    texts = distinct(column.values)
+    return texts if len(texts) <= _MOST_DISTINCT and all(isinstance(t, str) for t in texts) else []
 
 
 def plain_spelling(text: str) -> str:
@@ -43,15 +40,6 @@ def sought_texts(draft: Draft) -> Iterator[tuple[exp.Literal, str, Column]]:
             for text in test.expressions if isinstance(test, exp.In) else [test.expression]:
                 if isinstance(text, exp.Literal) and text.is_string:
                     yield text, *stored
-
-
-def mend_spellings(draft: Draft) -> None:
-    for text, _, column in sought_texts(draft):
-        stored = texts_of(column)
-        alike = [value for value in stored if plain_spelling(value) == plain_spelling(text.name)]
-        if len(alike) == 1 and text.name != alike[0]:
-            draft.note(f"Read {literal(text.name)} as {literal(shorten(alike[0], 60))}.")
-            text.set("this", alike[0])
 
 
 def _holders(draft: Draft, text: str) -> Iterator[tuple[str, Column, str]]:
@@ -96,9 +84,11 @@ def _is_used_as_a_number(use: exp.Column, texts: list[str]) -> bool:
 
 
 def _has_one_unit(use: exp.Column, numbers: set[str]) -> bool:
-    units = {re.sub(r"[\d\s.,+-]", "", text) for text in numbers} - {""}
+    units = text_numbers.units_of(numbers)
     is_a_rate = "%" in units and isinstance(use.parent, exp.Mul | exp.Div)
-    may_be_thousands = "€" in units and any(re.search(r"\.\d{3}\b", text) for text in numbers)
+    may_be_thousands = bool(units & _WITH_DECIMAL_COMMAS) and any(
+        re.search(r"\.\d{3}\b", text) for text in numbers
+    )
     return len(units) <= 1 and not (is_a_rate or may_be_thousands)
 
 

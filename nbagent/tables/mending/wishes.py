@@ -6,6 +6,7 @@ from sqlglot import exp
 
 from nbagent.core.wording import stems
 from nbagent.tables.mending.draft import Draft, name_node
+from nbagent.tables.query import squashed
 
 _PLACES = {"second": 2, "2nd": 2, "third": 3, "3rd": 3, "fourth": 4, "fifth": 5}
 _NTH = re.compile(rf"(?i)\b({'|'.join(_PLACES)})[ -](?:most|least|best|worst|\w{{2,}}est)\b")
@@ -14,7 +15,11 @@ _SUPERLATIVE = re.compile(r"(?i)\b[a-z]{3,}est (\w+)")
 _WITH_IDS = re.compile(
     r"(?i)\bids?(?:,| and) (?:the )?(?:\w+ )?names?\b|\bnames?(?:,| and) (?:the )?ids?\b"
 )
-_IN_DAYS = re.compile(r"(?i)\b(?:days between|(?:how many|number of|in) days)\b")
+_IN_DAYS = re.compile(r"(?i)\bdays (?:\w+ )?(?:between|from)\b|\b(?:how many|number of|in) days\b")
+_PERCENTILE = re.compile(r"(?i)\b(\d\d?)(?:st|nd|rd|th)?[ -]percentile|\bp(\d\d)\b")
+_WHICH = re.compile(
+    r"(?i)\b(?:which|the) (\w+) (?:that|who|with|ha[sd]|is|was)\b.*\b(?:\w{3,}est|most|least)\b"
+)
 
 
 def mend_details(draft: Draft) -> None:
@@ -44,6 +49,18 @@ def mend_details(draft: Draft) -> None:
             draft.note("Gave the difference as a number of days.")
 
 
+def mend_percentiles(draft: Draft) -> None:
+    """A small model knows no percentile but the median."""
+    asked = {int(one or other) for one, other in _PERCENTILE.findall(draft.prompt)}
+    if len(asked) != 1 or "median" in draft.words or any(f"p{n}" in draft.used for n in asked):
+        return
+    share = asked.pop()
+    for call in list(draft.tree.find_all(exp.Median)) if share != 50 else ():
+        level = exp.Literal.number(share / 100)
+        call.replace(exp.Anonymous(this="QUANTILE_CONT", expressions=[call.this, level]))
+        draft.note(f"Took percentile {share}, and not the median.")
+
+
 def _is_of_times(draft: Draft, gap: exp.Sub) -> bool:
     sides = [s.this if isinstance(s, exp.Min | exp.Max) else s for s in (gap.left, gap.right)]
     return all((found := draft.stored(s)) and found[1].values.dtype.kind == "M" for s in sides)
@@ -70,18 +87,24 @@ def add_the_ids(draft: Draft) -> None:
 
 def name_the_extremes(draft: Draft) -> None:
     """ "The tallest tower in each city" asks which tower, and MAX gives only its height."""
-    select, said = draft.tree, _SUPERLATIVE.search(draft.prompt)
+    select, said = draft.tree, _WHICH.search(draft.prompt) or _SUPERLATIVE.search(draft.prompt)
     if not (isinstance(select, exp.Select) and said and select.args.get("group")):
         return
-    totals, tables = list(select.find_all(exp.AggFunc)), list(draft.sources(select).values())
+    totals = [call for part in select.expressions for call in part.find_all(exp.AggFunc)]
+    tables = list(draft.sources(select).values())
     if len(totals) != 1 or len(tables) != 1 or not isinstance(totals[0], exp.Min | exp.Max):
         return
-    if not (stored := draft.stored(totals[0].this)) or stems(said[1]) != stems(stored[0]):
+    if not (stored := draft.stored(totals[0].this)) or not stems(said[1]) <= stems(stored[0]):
         return
-    key = next(iter(draft.columns(stored[0]).values()))
+    columns, names = draft.columns(stored[0]), draft.namesakes(stored[0], "name")
+    key = (
+        columns[squashed(names[0])]
+        if names and stems("name") <= draft.words
+        else next(iter(columns.values()))
+    )
     is_shown = any(use.name.lower() == key.name.lower() for use in select.find_all(exp.Column))
     if not is_shown and key.values.map(repr).is_unique:
         kind = exp.ArgMax if isinstance(totals[0], exp.Max) else exp.ArgMin
         which = kind(this=exp.Column(this=name_node(key.name)), expression=totals[0].this.copy())
         select.append("expressions", exp.Alias(this=which, alias=name_node(key.name)))
-        draft.note(f"Added the {key.name} of the {said[0]}.")
+        draft.note(f"Added the {key.name} of each such row.")

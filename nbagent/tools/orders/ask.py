@@ -32,11 +32,25 @@ class Ask:
         return bool(re.search(pattern, self.clause, re.IGNORECASE))
 
 
+def spelling(name: str) -> str:
+    """A pattern for the name as people type it: `unitPrice (EUR)` may be "unit prices"."""
+    stem = re.sub(r"(?<=\w) ?\([^()]*\)$", "", name)
+    unit = name[len(stem) :]
+    words = re.split("[ _]|(?<=[a-z])(?=[A-Z])", stem.removesuffix("s"))
+    spelled = "[ _]?".join(map(re.escape, words))
+    spelled = re.sub("(?<=[^aeiou])y$", "(?:y|ies)", spelled) + "(?:e?s)?"
+    spelled += f"(?:{re.escape(unit)})?" if unit else ""
+    return rf"(?i:(?<![\w/.]){spelled}(?![\w/]|\.\w))" if name else "(?!)"
+
+
 def mentioned(name: str, text: str) -> bool:
-    spelled = "[ _]".join(map(re.escape, re.split("[ _]", name.removesuffix("s"))))
-    return bool(
-        name and re.search(rf"(?<![\w/.]){spelled}(?:e?s)?(?![\w/]|\.\w)", text, re.IGNORECASE)
-    )
+    return bool(re.search(spelling(name), text))
+
+
+def without_names(text: str, names: Iterable[str]) -> str:
+    for name in sorted(names, key=len, reverse=True):
+        text = re.sub(spelling(name), "_", text)
+    return text
 
 
 def one_of(values: Iterable[Any]) -> dict[str, Any]:

@@ -6,7 +6,7 @@ from collections.abc import Callable
 from nbagent.core.agenda import Narrowing
 from nbagent.core.glimpse import glimpse
 from nbagent.core.save_wording import FILE
-from nbagent.core.wording import stems
+from nbagent.tools.orders import tidy_arguments
 from nbagent.tools.orders.ask import (
     Arguments,
     Subject,
@@ -26,10 +26,6 @@ _SUFFIXES = {
     "json": "json",
     "csv": "",
 }
-
-
-def _named_columns(order: Subject, arguments: Arguments) -> Arguments:
-    return arguments | ({"columns": some_of(order.named)} if order.named else {})
 
 
 def _read(order: Subject, arguments: Arguments) -> Arguments:
@@ -56,60 +52,6 @@ def _write(order: Subject, arguments: Arguments) -> Arguments:
 def _save_chart(order: Subject, arguments: Arguments) -> Arguments:
     charts = sorted(order.position.workspace.charts, key=lambda name: (len(name), name))
     return _write(order, arguments) | ({"chart": one_of(charts[-1:])} if charts else {})
-
-
-def _convert(order: Subject, arguments: Arguments) -> Narrowing:
-    """Due again for each column that the clause is about, and never for one that is right."""
-    from nbagent.tables.values.cells import likely_type
-
-    ask, done = order.ask, {call.args.get("column") for call in order.position.done}
-    if ask.says(r" (?:to|into|as) "):
-        exact = [
-            label
-            for label in order.labels
-            if mentioned(label, re.split(" (?:to|into|as) ", ask.clause)[0])
-        ]
-        left = [label for label in exact or order.labels if label not in done]
-        return arguments | {"column": one_of(left)} if left and (exact or not done) else None
-    wanted = {"date": ask.says("date|types"), "number": ask.says("amount|number|price|types")}
-    for label, values in (
-        glimpse(order.frames[order.subjects[0]]).head.items() if order.subjects else ()
-    ):
-        if str(label) not in done and wanted.get(kind := likely_type(values)):
-            return arguments | {
-                "frame": one_of(order.subjects[:1]),
-                "column": one_of([str(label)]),
-                "to": one_of([kind]),
-            }
-    return None
-
-
-def _dedupe(order: Subject, arguments: Arguments) -> Arguments:
-    # What follows "keep the latest" is no key, until a "per".
-    said = re.sub(
-        r"(?i)\bkeep\w* (?:only )?the .*?(?=\b(?:per|for each)\b|$)", "", order.ask.clause
-    )
-    keyed = re.findall(r"(?i)\b(?:per|by|on|each|same|duplicated?|repeated) (.+)", said)
-    keys = [label for label in order.labels if any(mentioned(label, text) for text in keyed)]
-    # "Duplicate orders" are those with one order_id.
-    ids = [
-        label
-        for label in order.labels
-        if any(
-            stems(label) - stems(t) in ({"id"}, {"no"}, {"number"}) and len(stems(label)) > 1
-            for t in keyed
-        )
-    ]
-    return arguments | ({"columns": some_of(keys or ids)} if keys or ids else {})
-
-
-def _fill(order: Subject, arguments: Arguments) -> Arguments:
-    value = (
-        {}
-        if "method" in arguments
-        else {"value": {"type": ["number", "string", "boolean"], "required": True}}
-    )
-    return _named_columns(order, arguments) | value
 
 
 def _validate(order: Subject, arguments: Arguments) -> Arguments:
@@ -151,25 +93,6 @@ def _two_tables(order: Subject, arguments: Arguments) -> Arguments:
         "on": some_of(keys or shared or own),
     }
     return arguments | ({} if shared else {"right_on": some_of(others)})
-
-
-def _pivot(order: Subject, arguments: Arguments) -> Arguments:
-    counts = arguments.get("aggregate", {}).get("enum") == ["count"]
-    return arguments | ({} if counts else {"values": {"enum": order.labels}})
-
-
-def _unpivot(order: Subject, arguments: Arguments) -> Arguments:
-    """In "one row per shop and month", shop is kept, and month names the new column."""
-    said, *after = re.split(r"(?i)\b(?:per|for each|keeping|keep)\b", order.ask.clause, maxsplit=1)
-    others = [label for label in order.labels if not any(mentioned(label, text) for text in after)]
-    words = re.findall(r"\b(?!and\b|the\b)[a-z_]{3,}", " ".join(after))
-    new = [word for word in words if not any(mentioned(label, word) for label in order.labels)]
-    arguments |= {"name": one_of(new)} if new else {}
-    if len(order.subjects) == 1 and not any(mentioned(label, said) for label in others):
-        numbers = glimpse(order.frames[order.subjects[0]]).head.select_dtypes("number")
-        if melted := [str(label) for label in numbers if str(label) in others]:
-            return arguments | {"columns": one_of([melted])}
-    return arguments | ({"columns": some_of(others)} if others else {})
 
 
 def _chart(order: Subject, arguments: Arguments) -> Arguments:
@@ -218,15 +141,15 @@ SPECIAL: dict[str, Callable[[Subject, Arguments], Narrowing]] = {
     "read_table": _read,
     "write_table": _write,
     "save_chart": _save_chart,
-    "convert_column": _convert,
-    "dedupe": _dedupe,
-    "clean_text": _named_columns,
-    "drop_missing": _named_columns,
-    "fill_missing": _fill,
+    "convert_column": tidy_arguments.convert,
+    "dedupe": tidy_arguments.dedupe,
+    "clean_text": tidy_arguments.named_columns,
+    "drop_missing": tidy_arguments.named_columns,
+    "fill_missing": tidy_arguments.fill,
     "validate_table": _validate,
     **dict.fromkeys(("join_tables", "compare_tables", "stack_tables"), _two_tables),
-    "pivot": _pivot,
-    "unpivot": _unpivot,
+    "pivot": tidy_arguments.pivot,
+    "unpivot": tidy_arguments.unpivot,
     "chart": _chart,
     "map_column": _map,
     "database_write": _database_write,

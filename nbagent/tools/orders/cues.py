@@ -78,6 +78,10 @@ _ORDERS = {
         rf"average|round|replace|{_REMOVE}|find|list|show|work out|what(?: is|['’]s) the)\b"
     ),
 }
+NEEDS_A_FILTER = re.compile(
+    r"\b(?:only|where|except|excluding|without|over|under|above|below|top|since|\d{4})\b",
+    re.IGNORECASE,
+)
 _LEAD = r"(?:(?:now|please|also|then|and|finally|first|next|just)\b[, ]*)*"
 LIST_MARK = re.compile(r"^ *(?:\d+[.)]|[-*•]) +", re.MULTILINE)
 _BREAK = re.compile(r"([,;.:?] +|\s*\n\s*| (?=(?:and(?! pages? \d)|then) ))")

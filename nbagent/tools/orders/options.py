@@ -1,20 +1,22 @@
 """The words that call for each optional argument."""
 
 import re
+from typing import Any
 
 _DAY_ORDER = r"(?:day|month).?first|dd[/.-]mm|mm[/.-]dd|\b(?:european|british|american|uk|us)\b"
 _DECIMAL_MARK = r"decimal (?:comma|point)|thousands"
-_WITH_THE = r"\b(?:with|by|using|from) (?:[a-z]+(?:['’]s)? ){0,3}"
-_AGGREGATES = {
+_WITH_THE = r"\b(?:with|by|using|use|from|to|put) (?:[a-z]+(?:['’]s)? ){0,3}"
+_TO_A = r"\b(?:(?:to|into|as|be|is|it['’]s) (?:an? )?(?:real |proper |plain )?|real |proper )"
+AGGREGATES = {
     "mean": r"\b(?:mean|average|avg)",
     "median": r"\bmedian",
     "count": r"\b(?:counts?\b|number of|how many)",
     "max": r"\b(?:max|highest|largest)",
     "min": r"\b(?:min\b|minimum|lowest|smallest)",
-    "sum": r"\b(?:sum\b|total)",
+    "sum": r"\b(?:sum(?:s|med)?\b|total)",
 }
 # An option is offered if the clause has its cue. Where each value has a cue, that is its value.
-OPTIONS: dict[str, dict[str, str | dict[str, str]]] = {
+OPTIONS: dict[str, dict[str, str | dict[Any, str]]] = {
     "read_table": {
         "sheet": r"\b(?:sheet|tab)\b",
         "dayfirst": _DAY_ORDER,
@@ -25,9 +27,24 @@ OPTIONS: dict[str, dict[str, str | dict[str, str]]] = {
         "encoding": "encod",
     },
     "write_table": {"sheet": r"\b(?:sheet|tab)\b"},
-    "convert_column": {"dayfirst": _DAY_ORDER, "decimal": _DECIMAL_MARK, "keep_rows": r"\bkeep"},
+    "convert_column": {
+        "dayfirst": _DAY_ORDER,
+        "decimal": _DECIMAL_MARK,
+        "keep_rows": {True: r"\bkeep"},
+        "to": {
+            "integer": rf"{_TO_A}(?:integer|int|whole number)s?\b",
+            "number": rf"{_TO_A}(?:number|float|decimal)s?\b|\bnumeric\b",
+            "date": rf"{_TO_A}date(?:time)?s?\b",
+            "text": rf"{_TO_A}(?:text|string)s?\b",
+            "boolean": rf"{_TO_A}bool(?:ean)?s?\b",
+        },
+    },
     "clean_text": {
-        "case": {"lower": "lower", "upper": "upper|capitals", "title": "title|capitali[sz]"}
+        "case": {
+            "lower": "lower",
+            "upper": r"upper|capitals|\bcaps\b",
+            "title": "title|capitali[sz]",
+        }
     },
     "fill_missing": {
         "method": {
@@ -54,9 +71,8 @@ OPTIONS: dict[str, dict[str, str | dict[str, str]]] = {
     },
     "join_tables": {"how": {"inner": r"inner|only.* match", "full": r"\b(?:full|outer)\b"}},
     "compare_tables": {"tolerance": r"toleran|within|ignor|up to"},
-    "pivot": {"aggregate": _AGGREGATES},
     "chart": {
-        "aggregate": _AGGREGATES,
+        "aggregate": AGGREGATES,
         "kind": {
             "histogram": "histogram|distribution",
             "heatmap": "heat ?map",

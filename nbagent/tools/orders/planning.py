@@ -7,7 +7,6 @@ from typing import Any
 
 from nbagent.core.agenda import Item
 from nbagent.core.frames import labels_of
-from nbagent.core.glimpse import outline
 from nbagent.tools.finding.shapes import LONGEST_PROMPT
 from nbagent.tools.orders import columnwise, cues, errands
 from nbagent.tools.orders.ask import Ask, mentioned
@@ -15,15 +14,12 @@ from nbagent.tools.orders.chaining import is_only_of_values, orders_for
 from nbagent.tools.orders.cues import Order
 from nbagent.tools.orders.narrowing import narrowed
 from nbagent.tools.orders.situation import Situation
+from nbagent.tools.orders.tidying import TIDYING, as_tidying, is_filtered, names_a_text
 from nbagent.tools.orders.values import value_items
 
 # Only their own tools can do these.
 _ESSENTIAL = {"read_table", "chart", "save_chart", "write_table", "database_write"}
 _ESSENTIAL |= {"classify_rows", "extract_rows", "map_column"}
-_NEEDS_A_FILTER = re.compile(
-    r"\b(?:only|where|except|excluding|without|over|under|above|below|top|since|\d{4})\b",
-    re.IGNORECASE,
-)
 # "Label orders over 500 as large" needs no reading.
 _IS_A_RULE = re.compile(
     r"(?i)\d|[<>]|\b(?:above|below|over|under|median|average|\w+tiles?|depending|where|top|rows)\b"
@@ -54,15 +50,6 @@ def _are_versions(one: Any, other: Any) -> bool:
     return 2 * len(own & others) > min(len(own), len(others))
 
 
-def _names_a_text(clause: str, situation: Situation) -> bool:
-    return any(
-        mentioned(str(label), clause) and dtype.kind in "OU"
-        for frame in situation.workspace.frames.values()
-        if any(mentioned(str(label), clause) for label in labels_of(frame))
-        for label, dtype in outline(frame).head.dtypes.items()
-    )
-
-
 def _is_borne_out(order: Order, situation: Situation, is_first: bool) -> bool:
     """The columns of a later step's table are not known yet."""
     frames, clause = situation.workspace.frames, order.clause
@@ -82,18 +69,20 @@ def _is_borne_out(order: Order, situation: Situation, is_first: bool) -> bool:
             return bool(situation.databases or re.search(cues.DATABASE_FILE, clause))
         case "drop_missing" if any(re.search(rf"(?i)\bno {re.escape(n)}\b", clause) for n in named):
             return False
-        case "pivot" if _NEEDS_A_FILTER.search(clause):
+        case "pivot" if cues.NEEDS_A_FILTER.search(clause):
+            return False
+        case "pivot" | "unpivot" | "fill_missing" if is_first and is_filtered(order, situation):
             return False
         case "classify_rows" if _IS_A_RULE.search(clause):
             return False
         case "extract_rows":
             source = re.split(r"\b(?:from|out of)\b", clause)[-1]
-            is_of_a_text = not is_first or _names_a_text(source, situation)
+            is_of_a_text = not is_first or names_a_text(source, situation)
             return is_of_a_text and not _IS_A_RULE.search(clause) and not _IS_A_PART.search(clause)
         case "validate":
             return situation.is_about_a_table or not is_first
         case "split_column":
-            return not is_first or _names_a_text(clause.partition(" into")[0], situation)
+            return not is_first or names_a_text(clause.partition(" into")[0], situation)
         case "map_column":
             rest = columnwise.without_its_words(clause)
             has_column = not is_first or any(mentioned(column, rest) for column in columns)
@@ -130,7 +119,7 @@ def _steps(order: Order, before: Order | None, situation: Situation) -> Iterator
         subject = _CHART_WORDS.sub("", order.clause)
         is_ready = subject in situation.workspace.frames or (before and before.tool == "sql")
         if not is_ready and (
-            not _OF_SINGLE_ROWS.search(order.clause) or _NEEDS_A_FILTER.search(subject)
+            not _OF_SINGLE_ROWS.search(order.clause) or cues.NEEDS_A_FILTER.search(subject)
         ):
             yield Order(
                 "sql",
@@ -191,6 +180,7 @@ def _item(place: int, orders: list[Order], situation: Situation) -> Item:
         partial(narrowed, ask),
         is_essential=tool.name in _ESSENTIAL,
         starts_over=tool.name == "sql" and any(other.tool == "chart" for other in earlier),
+        is_all=len(orders) == 1 and tool.name in TIDYING,
         only_looks=tool.name == "validate_table"
         and not _PARTS_THE_ROWS.search(situation.wording.prompt)
         and [other.tool for other in later[:1]] == ["sql"],
@@ -204,7 +194,7 @@ def items_for(situation: Situation) -> list[Item]:
     written = orders_for(situation)
     if is_only_of_values(written, situation) and (items := value_items(situation)):
         return items
-    orders = _settled(situation, written)
+    orders = as_tidying(_settled(situation, written), situation)
     built_in = {name for name, tool in situation.tools.items() if tool._traits.example is not None}
     if "sql" not in built_in and any(order.is_errand for order in orders):
         orders = [order for order in orders if order.tool != "sql"]

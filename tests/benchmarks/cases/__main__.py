@@ -3,8 +3,8 @@
 usage: python tests/benchmarks/cases FOLDER
 
 The tables and questions are model-written, and the answers are computed in pandas. Each module is
-one made-up business. The failures of `third` and `fourth` have been read, so a change that is made
-for them needs new modules to be measured on.
+one made-up business. A change that is made for a failure in `unseen` needs new modules to be
+measured on.
 """
 
 import argparse
@@ -12,7 +12,10 @@ import json
 from importlib import import_module
 from pathlib import Path
 
-SUITES = {"seen": ["first", "second"], "unseen": ["third", "fourth"]}
+SUITES = {
+    "seen": ["first", "second", "third", "fourth", "fifth", "sixth"],
+    "unseen": ["seventh", "eighth"],
+}
 
 
 def write(suite, names):

@@ -1,0 +1,107 @@
+"""Clean-ups and reshapes in people's own words, and the calls that need no model."""
+# ruff: noqa: E501
+
+import pandas as pd
+import pytest
+from support import RecordingModel, sql
+
+from nbagent import Agent, ToolCall
+from nbagent.models.wire import Qwen3, SmolLM3
+
+FRAMES = {
+    "loans": pd.DataFrame(
+        {
+            "loan_no": [1, 1, 2],
+            "Branch": ["Hull", "Hull", "Cork"],
+            "shelfMark": [" ab", "AB", None],
+            "Format": ["Paper", "Paper", "Audio"],
+            "Late Fee (EUR)": [1.5, None, 2.0],
+            "Page Count": [100, 100, 300],
+            "deposit": ["EUR 5", "EUR 5", "EUR 20"],
+            "taken": pd.to_datetime(["2024-01-01", "2024-02-01", "2024-03-01"]),
+        }
+    ),
+    "targets": pd.DataFrame({"Branch": ["Hull"], "Jan": [1], "Feb": [2], "Mar": [3], "Apr": [4]}),
+}
+FEE, MONTHS = "Late Fee (EUR)", ["Jan", "Feb", "Mar", "Apr"]
+BY_FORMAT = {"rows": ["Branch"], "columns": "Format"}
+
+SETTLED = [
+    ("blank late fees should be zero", "fill_missing", {"columns": [FEE], "value": 0}),
+    ("Where late fee is null, use the median.", "fill_missing", {"columns": [FEE], "method": "median"}),
+    ("mark empty shelf marks 'none'", "fill_missing", {"columns": ["shelfMark"], "value": "none"}),
+    ("shelf mark: no padding, upper case", "clean_text", {"columns": ["shelfMark"], "case": "upper"}),
+    ("I need deposit as a number", "convert_column", {"column": "deposit", "to": "number"}),
+    ("cast deposit to integer, keep all rows", "convert_column", {"column": "deposit", "to": "integer", "keep_rows": True}),
+    ("Some loans were typed twice: remove the duplicates", "dedupe", {}),
+    ("one row per loan no, the newest", "dedupe", {"columns": ["loan_no"], "order_by": "taken", "keep": "last"}),
+    ("matrix of total page count, format across and branch down", "pivot", BY_FORMAT | {"values": "Page Count", "aggregate": "sum"}),
+    ("number of loans with a column per format and a row per branch", "pivot", BY_FORMAT | {"aggregate": "count"}),
+    ("targets with a row for each branch and month", "unpivot", {"columns": MONTHS, "name": "month"}),
+    ("melt jan to mar in targets", "unpivot", {"columns": MONTHS[:3]}),
+]  # fmt: skip
+
+
+def requests(prompt, *script):
+    model = RecordingModel([*script, "Done."])
+    return model.requests, Agent(model).run(prompt, FRAMES)
+
+
+@pytest.mark.parametrize(("prompt", "tool", "arguments"), SETTLED)
+def test_the_words_settle_the_call_and_its_table_is_the_answer(prompt, tool, arguments):
+    call = ToolCall(tool, {"frame": "targets" if tool == "unpivot" else "loans", **arguments})
+    (first, last), run = requests(prompt, call)
+    assert SmolLM3({}).foregone(first) == call
+    assert Qwen3({}).foregone(first) is None
+    assert last.is_single
+    assert last.answer.endswith(f"The result has {len(run.value)} row{'s' * (len(run.value) > 1)}.")
+
+
+@pytest.mark.parametrize(
+    "prompt", ["fill missing shelf marks with unknown", "trim branch and format in loans"]
+)
+def test_what_is_open_is_left_to_the_model(prompt):
+    (request,), _ = requests(prompt)
+    assert request.owed
+    assert SmolLM3({}).foregone(request) is None
+
+
+@pytest.mark.parametrize(
+    "prompt",
+    [
+        "how many late fees are missing?",
+        "show loans whose late fee is missing or 0",
+        "total late fee, with blanks as 0",
+        "fill missing late fees with 0 for audio",
+        "crosstab of branch and format for Hull",
+        "correlation matrix of late fee and page count",
+        "list the duplicates in loans",
+        "highest deposit as a number",
+        "show the branches in upper case",
+        "keep the latest 2 loans per branch",
+        "one row per branch and month in loans",
+    ],
+)
+def test_a_question_or_a_filter_is_left_to_sql(prompt):
+    assert requests(prompt)[0][0].owed is None
+
+
+def test_a_total_of_each_once_is_two_steps():
+    once = ToolCall("dedupe", {"frame": "loans", "columns": ["loan_no"]})
+    total = sql('SELECT sum("Page Count") FROM result_1')
+    sent, run = requests("total page count, counting each loan only once", once, total)
+    assert (SmolLM3({}).foregone(sent[0]), sent[1].owed) == (once, "sql")
+    assert run.value.iloc[0, 0] == 400
+
+
+@pytest.mark.parametrize(
+    ("prompt", "opening"),
+    [
+        ("new column on loans: late fee / page count", "SELECT *,"),
+        ("total fee by branch, with an extra share column", ""),
+        ("add up the fee column", ""),
+    ],
+)
+def test_a_query_that_adds_a_column_starts_with_all_the_others(prompt, opening):
+    (request,), _ = requests(prompt)
+    assert SmolLM3({}).owed_opening(request) == [f"```sql\n{opening}"] * bool(opening)
