@@ -5,10 +5,11 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 
 from nbagent.core.agenda import Agenda, Due
+from nbagent.core.asking import Asking
 from nbagent.core.calls import STRICT, Status, ToolCall, ToolResult, was_only_shown, was_refused
 from nbagent.core.closing import closing, is_one_request, table_told, wants_only_a_table
 from nbagent.core.errors import Cancelled
-from nbagent.core.events import Listener, Notice, StepStarted
+from nbagent.core.events import Notice, StepStarted
 from nbagent.core.frames import is_chart, is_frame
 from nbagent.core.intent import Slip, opening_for, slip
 from nbagent.core.model import DECLINES, Model, Reply, Request, Step
@@ -20,15 +21,11 @@ from nbagent.core.saving import Saves
 from nbagent.core.searching import SEARCH, Search
 from nbagent.core.secret import masked
 from nbagent.core.summary import summarize
-from nbagent.core.weighing import weighed
 from nbagent.core.wording import listing, shorten
 
 _MOST_FAILED_STEPS_IN_A_ROW = 3
 # Most queries that SmolLM3 writes with a lower probability are wrong.
 _LEAST_SURENESS = 0.02
-_IF_FAULTY = 0.1
-_HOW_MANY = re.compile(r"(?i)\b(?:how many|count|number of)\b(?! (?:\w+ )?(?:columns|tables))")
-_FIGURE = re.compile(r"\b\d+\b")
 _IS_NO_SELECT = re.compile(
     r"\s*(?!SELECT|WITH|FROM|PIVOT|UNPIVOT)\S|.*\bINTO\b", re.IGNORECASE | re.DOTALL
 )
@@ -150,11 +147,13 @@ class Loop:
             request = replace(request, opening=opening_for(request.turns, request.is_single))
         is_one_step = is_plain and any(item.is_all for item in self.agenda.items)
         is_one_step &= is_one_request(self.wording.prompt)
+        asking = Asking(self._ask, pipeline, self.wording, self.agenda, self.slip)
         failures, asked = 0, list[tuple[ToolCall, ...]]()
         for number in range(1, self.max_steps + 1):
             if pipeline.assignment and not pipeline.allowance.take():
                 break
-            reply = self._reply(request, number)
+            reply = asking.reply(request, number)
+            self._was_reminded |= asking.was_advised and number == 1
             self.is_composed = reply.text == request.answer
             self.text = masked(reply.text)
             if reply.cut_short or not reply.calls:
@@ -167,7 +166,7 @@ class Loop:
             if self.search and (looks := [c for c in reply.calls if c.name == SEARCH.name]):
                 request = self._with_more_tools(request, looks[0], self.search)
                 continue
-            results = list(self._calling(self._meant(reply, pipeline.emit)))
+            results = list(self._calling(asking.meant(reply, pipeline.emit)))
             is_unsure = reply.sureness is not None and reply.sureness < _LEAST_SURENESS
             if is_unsure and [result.name for result in results] == ["sql"]:
                 self._unsure.add(results[0].ref)
@@ -203,52 +202,6 @@ class Loop:
         reply = self.model._reply(request, pipeline.emit, pipeline.cancel)
         self.usage += reply.usage
         return reply
-
-    def _meant(self, reply: Reply, emit: Listener) -> list[ToolCall]:
-        calls = map(self.wording.mended, reply.calls)
-        return [self.agenda.mend(call, self.pipeline.workspace, emit) for call in calls]
-
-    def _reply(self, request: Request, number: int) -> Reply:
-        """Shown its faulty query, a small model writes it again. So it gets only the advice."""
-        reply, turn = self._ask(request, number), request.turns[-1]
-        if turn.steps or reply.sureness is None:
-            return reply
-        if not reply.calls and self._states_a_figure(request, reply):
-            self.pipeline.emit(Notice("The model gave a number with no query. Asking it again."))
-            reply = self._ask(request := replace(request, owed="sql"), number)
-        if (found := self._slip_in(reply)) and found.advice:
-            self.pipeline.emit(Notice(masked(f"{found.text} Asking the model again.")))
-            turn.guide = "\n".join(filter(None, [turn.guide, masked(found.advice)]))
-            self._was_reminded = True
-            request = replace(request, owed="sql", opening=found.opening)
-            reply = self._ask(request, number)
-        return self._best(reply, replace(request, owed="sql", is_single=True), number)
-
-    def _slip_in(self, reply: Reply) -> Slip | None:
-        meant = self._meant(reply, lambda event: None)
-        if [call.name for call in meant] != ["sql"]:
-            return None
-        return self.slip(ToolResult(name="sql", args=meant[0].args, status=Status.OK, ref="next"))
-
-    def _best(self, first: Reply, request: Request, number: int) -> Reply:
-        def fit(reply: Reply) -> float:
-            query = self._meant(reply, lambda event: None)[0].args["query"]
-            found = self._slip_in(reply)
-            return self.agenda.fit(query) * (_IF_FAULTY if found and found.advice else 1)
-
-        best, *others = weighed(first, lambda f: self._ask(replace(request, fork=f), number), fit)
-        if others:
-            self.pipeline.emit(
-                Notice(f"The model wavered, so {len(others) + 1} queries were compared.")
-            )
-        return best
-
-    def _states_a_figure(self, request: Request, reply: Reply) -> bool:
-        """Read off a table's description, it could be neither bound to a name nor replayed."""
-        can_query = request.is_single and any(tool.name == "sql" for tool in request.tools)
-        figures = {*_FIGURE.findall(reply.text)} - {*_FIGURE.findall(self.wording.prompt)}
-        is_an_answer = figures and not DECLINES.match(reply.text)
-        return bool(can_query and is_an_answer and _HOW_MANY.search(self.wording.prompt))
 
     @property
     def _is_for_built_ins(self) -> bool:

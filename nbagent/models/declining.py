@@ -4,8 +4,8 @@ Asked for what the tables lack, it seldom declines: it queries a nearby column. 
 become many times likelier. Past a threshold it is made to say what is missing, and that stands if
 the tables really do not mention it.
 
-With tools that do not fit, it calls one anyway. It gives that call a low probability, though, as it
-does to arguments that it makes up.
+With tools that do not fit, it calls one anyway. But it then wavers, and if it is asked whether the
+call will do, it says no.
 """
 
 import calendar
@@ -15,6 +15,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from nbagent.core.calls import ToolCall
+from nbagent.core.closing import is_one_request
 from nbagent.core.intent import FORMULA
 from nbagent.core.model import DECLINE, Reply, Request
 from nbagent.core.script import leaves
@@ -22,7 +23,8 @@ from nbagent.core.wording import stems
 
 OPENING = f"{DECLINE} no column holds"
 MOST_TOKENS = 16
-DOUBT_OF_TOOLS, _LEAST_IN_DOUBT, _LEAST = 0.003, 0.1, 0.05
+DOUBT_OF_TOOLS, _LEAST_IN_DOUBT, _LEAST = 0.0005, 0.1, 0.05
+WILL_IT_DO, LEAST_YES = "Will that function give what I asked for? Yes or no.", 0.7
 NO_TOOL = f"{DECLINE} no tool does that, or the prompt lacks a value that it needs."
 _FILLERS = stems(
     "a an the of for or and by per in on to data information s first last full "
@@ -64,11 +66,12 @@ def _has_its_own_words(call: ToolCall, request: Request) -> bool:
     return any(stems(text) - known for text in leaves(call.args) if isinstance(text, str))
 
 
-def is_made_up(reply: Reply, request: Request, was_in_doubt: bool) -> bool:
+def may_be_made_up(reply: Reply, request: Request, was_in_doubt: bool) -> bool:
     if not reply.calls or reply.sureness is None:
         return False
     sureness: float = reply.sureness ** (1 / len(reply.calls))
     if was_in_doubt:
-        return sureness < _LEAST_IN_DOUBT
+        # The first of several steps does not give what was asked for.
+        return is_one_request(request.turns[-1].prompt) or sureness < _LEAST_IN_DOUBT
     is_first = len(request.turns) == len(reply.calls) == 1
     return is_first and sureness < _LEAST and not _has_its_own_words(reply.calls[0], request)

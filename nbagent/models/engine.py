@@ -8,7 +8,7 @@ from pathlib import Path
 from nbagent.core.errors import Cancelled
 from nbagent.core.events import CallDelta, Listener, Progress, TextDelta, ThoughtDelta
 from nbagent.core.instructions import WITHOUT_TABLES
-from nbagent.core.model import DECLINE, Fork, Reply, Request
+from nbagent.core.model import DECLINE, Fork, Reply, Request, Step, Turn
 from nbagent.core.results import Usage
 from nbagent.models import declining, history
 from nbagent.models.forking import OPENER, Odds
@@ -91,7 +91,8 @@ class Engine:
         is_in_doubt = may_misfit and self._chance_of_declining() >= declining.DOUBT_OF_TOOLS
         shown = (lambda _: None) if is_in_doubt else emit
         reply = self._write(request, opening, budget, shown, stop)
-        is_made_up = may_misfit and declining.is_made_up(reply, request, is_in_doubt)
+        is_suspect = may_misfit and declining.may_be_made_up(reply, request, is_in_doubt)
+        is_made_up = is_suspect and not self._stands_by(reply, request, stop)
         if is_made_up:
             reply = Reply(declining.NO_TOOL, usage=reply.usage)
         if is_made_up or is_in_doubt:
@@ -133,6 +134,19 @@ class Engine:
     def _may_lack_a_tool(self, request: Request) -> bool:
         is_measured = self.wire.doubt_threshold is not None and request.system == WITHOUT_TABLES
         return is_measured and not (request.turns[-1].steps or request.owed)
+
+    def _stands_by(self, reply: Reply, request: Request, stop: Callable[[], bool]) -> bool:
+        *earlier, turn = request.turns
+        called = replace(turn, steps=[Step(reply.text, reply.calls)])
+        turns = (*earlier, called, Turn(declining.WILL_IT_DO))
+        prompt, stable = self.prompt_tokens(replace(request, turns=turns, think=False))
+        self.runtime.read_prompt(prompt, stable, lambda _: None, stop)
+        logits, words = self.runtime.logits(), self.vocabulary
+        yes, no = (
+            sum(declining.probability(logits, words.encode([w])[0]) for w in (word, word.lower()))
+            for word in ("Yes", "No")
+        )
+        return yes >= declining.LEAST_YES * (yes + no)
 
     def _chance_of_declining(self) -> float:
         return declining.probability(self.runtime.logits(), self.vocabulary.encode([DECLINE])[0])

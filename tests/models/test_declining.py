@@ -2,7 +2,7 @@ import pytest
 
 from nbagent import ToolCall
 from nbagent.core.model import Reply, Request, ToolSpec, Turn
-from nbagent.models.declining import OPENING, is_borne_out, is_made_up
+from nbagent.models.declining import OPENING, is_borne_out, may_be_made_up
 
 
 @pytest.mark.parametrize(
@@ -31,7 +31,8 @@ def test_a_refusal_stands_only_if_the_tables_lack_what_it_names(missing, borne_o
         ([{"port": "Hull", "days": 3}], 0.07, False, False),
         ([{"port": "Hull", "days": 3}], 0.07, True, True),
         ([{"port": "Hull", "note": "Fair winds to all"}], 0.01, False, False),
-        ([{"port": "Hull"}] * 3, 0.07, True, False),
+        ([{"port": "Hull"}] * 3, 0.07, False, False),
+        ([{"port": "Hull"}], 0.9, True, True),
     ],
 )
 def test_an_improbable_call_is_made_up_unless_its_wording_or_number_explains_that(
@@ -40,7 +41,7 @@ def test_an_improbable_call_is_made_up_unless_its_wording_or_number_explains_tha
     tool = ToolSpec("tides", "", {"properties": {"kind": {"enum": ["neap"]}}})
     reply = Reply("", tuple(ToolCall("tides", args) for args in calls), sureness=sureness)
     request = Request("", (tool,), (Turn("How deep is Hull?"),), 9)
-    assert is_made_up(reply, request, was_in_doubt) == expected
+    assert may_be_made_up(reply, request, was_in_doubt) == expected
 
 
 @pytest.mark.parametrize(
