@@ -24,7 +24,9 @@ from nbagent.core.wording import stems
 OPENING = f"{DECLINE} no column holds"
 MOST_TOKENS = 16
 DOUBT_OF_TOOLS, _LEAST_IN_DOUBT, _LEAST = 0.0005, 0.1, 0.05
-WILL_IT_DO, LEAST_YES = "Will that function give what I asked for? Yes or no.", 0.7
+WILL_IT_DO = "Will that function give what I asked for? Yes or no."
+# Of a terse request, such as "restart postgres", it is half-hearted about a call that is right.
+_LEAST_YES, _LEAST_YES_IF_IMPROBABLE = 0.3, 0.7
 NO_TOOL = f"{DECLINE} no tool does that, or the prompt lacks a value that it needs."
 _FILLERS = stems(
     "a an the of for or and by per in on to data information s first last full "
@@ -66,10 +68,18 @@ def _has_its_own_words(call: ToolCall, request: Request) -> bool:
     return any(stems(text) - known for text in leaves(call.args) if isinstance(text, str))
 
 
+def _for_each_call(reply: Reply) -> float:
+    return float((reply.sureness or 0) ** (1 / len(reply.calls)))
+
+
+def least_yes(reply: Reply) -> float:
+    return _LEAST_YES_IF_IMPROBABLE if _for_each_call(reply) < _LEAST_IN_DOUBT else _LEAST_YES
+
+
 def may_be_made_up(reply: Reply, request: Request, was_in_doubt: bool) -> bool:
     if not reply.calls or reply.sureness is None:
         return False
-    sureness: float = reply.sureness ** (1 / len(reply.calls))
+    sureness = _for_each_call(reply)
     if was_in_doubt:
         # The first of several steps does not give what was asked for.
         return is_one_request(request.turns[-1].prompt) or sureness < _LEAST_IN_DOUBT

@@ -146,7 +146,7 @@ class Engine:
             sum(declining.probability(logits, words.encode([w])[0]) for w in (word, word.lower()))
             for word in ("Yes", "No")
         )
-        return yes >= declining.LEAST_YES * (yes + no)
+        return yes >= declining.least_yes(reply) * (yes + no)
 
     def _chance_of_declining(self) -> float:
         return declining.probability(self.runtime.logits(), self.vocabulary.encode([DECLINE])[0])

@@ -102,3 +102,19 @@ def test_a_tool_is_called_for_each_thing_and_never_for_another_job():
         "CHF",
     ]
     assert calls("who is pictured on the Swiss banknotes?") == []
+
+
+@pytest.mark.parametrize(
+    ("prompt", "calls"), [("restart postgres", 1), ("bounce nginx", 1), ("delete customer 4", 0)]
+)
+def test_a_terse_request_is_carried_out_and_one_that_no_tool_fits_is_not(prompt, calls):
+    def restart(service: str) -> str:
+        """Restart a service."""
+        return "ok"
+
+    def find_customer(name: str) -> int:
+        """The id of the customer with that name."""
+        return 42
+
+    agent = Agent("smollm3:3b", tools=[restart, find_customer], approve=lambda call: True)
+    assert len(agent.run(prompt).calls) == calls
