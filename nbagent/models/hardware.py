@@ -49,25 +49,26 @@ def _context_sizes(shape: Shape) -> list[int]:
     return [min(size, shape.trained_context) for size in sizes]
 
 
+def _weights_and_cache(shape: Shape, context: int) -> int:
+    return shape.file_bytes + context * shape.cache_bytes_per_token
+
+
 def gpu_memory(shape: Shape, context: int) -> float:
     """What the whole model takes on a GPU, at most."""
-    return shape.file_bytes + context * shape.cache_bytes_per_token + _GPU_OVERHEAD
+    return _weights_and_cache(shape, context) + _GPU_OVERHEAD
 
 
 def plan(name: str, shape: Shape, free_gpu: float, free_host: float) -> Plan:
     sizes = _context_sizes(shape)
-
-    def total(context: int) -> int:
-        return shape.file_bytes + context * shape.cache_bytes_per_token
-
     for context in sizes:
         if gpu_memory(shape, context) <= free_gpu:
             return Plan(context, shape.layers + 1)
     modest = (size for size in sizes if size * shape.cache_bytes_per_token <= _CPU_CACHE_BUDGET)
     context = next(modest, sizes[-1])
-    per_layer = total(context) / (shape.layers + 1)
+    total = _weights_and_cache(shape, context)
+    per_layer = total / (shape.layers + 1)
     gpu_layers = max(0, int((free_gpu - _GPU_OVERHEAD) // per_layer))
-    needed = total(context) - gpu_layers * per_layer + _HOST_OVERHEAD
+    needed = total - gpu_layers * per_layer + _HOST_OVERHEAD
     if needed > free_host:
         raise NbagentError(
             f"{name} needs {byte_size(needed)} of memory, and {byte_size(free_host)} is free. "
