@@ -4,6 +4,7 @@ import signal
 import threading
 import time
 from contextlib import contextmanager
+from dataclasses import replace
 from pathlib import Path
 
 from nbagent import Agent, ToolCall
@@ -39,6 +40,15 @@ class RecordingModel(ScriptedModel):
         self.requests.append(request)
         self.seen.append(f"{request.instructions}{request.turns}")
         return super()._reply(request, emit, cancel)
+
+
+class LocalLike(RecordingModel):
+    """It gives its replies a probability, as only a local model does."""
+
+    sureness = 1.0
+
+    def _reply(self, request, emit, cancel):
+        return replace(super()._reply(request, emit, cancel), sureness=self.sureness)
 
 
 def play(script, frames=None, prompt="go", params=None, **options):

@@ -13,6 +13,7 @@ from nbagent.core.intent import Slip
 from nbagent.core.model import DECLINES, Reply, Request
 from nbagent.core.pipeline import Pipeline
 from nbagent.core.referring import Wording
+from nbagent.core.risk import WRITES
 from nbagent.core.secret import masked
 from nbagent.core.weighing import weighed
 from nbagent.core.wording import listing
@@ -55,9 +56,9 @@ class Asking:
         return self._best(reply, replace(request, owed="sql", is_single=True), number)
 
     def _with_choices(self, call: ToolCall) -> ToolCall:
-        """A built-in tool's options have cues of their own."""
+        """A built-in tool's options have cues of their own, and one that writes gets no guess."""
         tool = self.pipeline.tools.get(call.name)
-        if not tool or tool._traits.example is not None:
+        if not tool or tool._traits.example is not None or tool.side_effect in WRITES:
             return call
         if named := named_choices(call, tool.parameters, self.wording.prompt):
             self.pipeline.emit(Notice(f"Added {listing(named)}, whose value the prompt names."))

@@ -34,14 +34,15 @@ RELATIVE_PERIOD = re.compile(
     re.IGNORECASE,
 )
 _ADDS_A_COLUMN = re.compile(
-    r"(?i)\b(?:add(?! up)|append|new|extra|extend|derive|create|give \w+ an?)\b"
-    r"(?: \S+){0,5} col(?:umn)?s?\b|^add \w+_\w+ to "
+    r"(?i)\b(?:add(?! up)|append|(?<!the )new|extra|extend|derive|create|give (?!me|us)\w+ an?)\b"
+    r"(?: (?!(?:table|dataframe|frame|of|in|from|the)\b)\S+){0,5} col(?:umn)?s?\b|^add \w+_\w+ to "
 )
 FORMULA = re.compile(
     r"(?i)[\w)] ?[*×÷] ?[\w(]| [x/+] |\b(?:divided by|multiplied|times the|minus|plus \d)"
 )
 _HAS_OTHER_ROWS = re.compile(
     r"(?i)\b(?:total|sum|average|avg|mean|count|number of)\b.*\b(?:by|per|each)\b|\b(?:only|just)\b"
+    r"|^(?!add|create|new|give|append|derive|extend)\w+(?: \w+)? (?:by|per) "
 )
 _FIXED_YEAR = re.compile(r"'((?:19|20)\d\d)[-/']|=\s*((?:19|20)\d\d)\b")
 

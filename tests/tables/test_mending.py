@@ -1,13 +1,11 @@
 """A model's faulty queries: those that are mended, those sent back, and those left alone."""
 # ruff: noqa: E501
 
-from dataclasses import replace
-
 import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from support import RecordingModel, play, query, rows_of, sql
+from support import LocalLike, RecordingModel, play, query, rows_of, sql
 
 from nbagent import Agent, events
 from nbagent.tables.mending.draft import Draft
@@ -91,6 +89,7 @@ MENDED = [
     ("states, whatever their case or spaces", "SELECT count(DISTINCT lower(state)) FROM nets", [(2,)]),
     ("which boat is the longest", "SELECT name, max(metres) FROM boats", [("Bee", 12)]),
     ("town of Bee", "SELECT town FROM hauls WHERE name = 'Bee'", [("Hull",)]),
+    ("how many boats made hauls", "SELECT count(DISTINCT h.rig) FROM hauls h", [(2,)]),
     ("cost of nets", "SELECT sum(cost) FROM nets", [(1230.5,)]),
 ]  # fmt: skip
 
@@ -110,6 +109,21 @@ SOUND = [
     ("months from a to z", "SELECT monthname(landed) AS m FROM hauls ORDER BY m"),
     ("nets that are exactly Torn", "SELECT count(*) FROM nets WHERE state = 'Torn'"),
     ("kg per fish and boat, largest first", "SELECT fish, boat_id, sum(kg) FROM hauls GROUP BY fish, boat_id ORDER BY 3 DESC"),
+    ("how many orders per town", "SELECT town, count(*) FROM ports JOIN boats ON id = port GROUP BY town"),
+    ("drop all boats except sloops", "SELECT name FROM boats WHERE rig = 'Sloop'"),
+    ("kg lost by excluding hake", "SELECT sum(kg) FROM hauls WHERE fish = 'Hake'"),
+    ("boats that caught any fish except ling", f"SELECT name {HAULED} WHERE fish != 'Ling'"),
+    *(
+        (prompt, "SELECT fish, boat_id, sum(kg) FROM hauls GROUP BY fish, boat_id ORDER BY 3 DESC")
+        for prompt in (
+            "kg for each fish and boat, with the highest kg on top of the list",
+            "rank the boats for each fish, best boat to worst",
+            "the 2 best boats for each fish",
+        )
+    ),
+    ("50th and 90th percentile of kg", "SELECT median(kg), quantile_cont(kg, 0.9) FROM hauls"),
+    ("hauls without the boat column", "SELECT haul_id, fish, kg, landed FROM hauls"),
+    ("states as stored, and ignoring case and spaces", "SELECT count(DISTINCT state), count(DISTINCT lower(trim(state))) FROM nets"),
     ("top", "WITH boats AS (SELECT 1 AS n) SELECT n FROM boats"),
     ("above its rig's", "SELECT name FROM boats b WHERE metres >= (SELECT max(metres) FROM boats WHERE rig = b.rig)"),
 ]  # fmt: skip
@@ -133,13 +147,6 @@ SENT_BACK = [
     ("90th percentile of kg", "SELECT max(kg) FROM hauls", "QUANTILE_CONT"),
     ("go", "SELECT count(*) FILTER WHERE kg > 1 FROM hauls", "no FILTER"),
 ]  # fmt: skip
-
-
-class LocalLike(RecordingModel):
-    sureness = 1.0
-
-    def _reply(self, request, emit, cancel):
-        return replace(super()._reply(request, emit, cancel), sureness=self.sureness)
 
 
 class Unsure(LocalLike):
@@ -176,6 +183,21 @@ def test_a_subquery_gets_no_join_that_would_hide_the_outer_table():
 def test_a_limit_may_come_from_an_earlier_prompt():
     written = "SELECT town FROM ports LIMIT 2"
     assert mended(written, FRAMES, "in capitals", earlier="two towns") == (written, [])
+
+
+def test_a_follow_up_keeps_its_join():
+    written = f"SELECT rig, count(*) {HAULED} GROUP BY rig"
+    assert mended(written, FRAMES, "and by rig?", earlier="hauls by port") == (written, [])
+    written = "SELECT name FROM boats JOIN result_1 USING (boat_id)"
+    frames = FRAMES | {"result_1": FRAMES["hauls"][["boat_id"]]}
+    assert mended(written, frames, "what are their names?") == (written, [])
+
+
+def test_months_by_name_leave_the_next_key_its_say():
+    hauls = pd.DataFrame({"kg": [1, 2], "landed": pd.to_datetime(["2024-01-01", "2024-01-09"])})
+    written = "SELECT kg FROM hauls ORDER BY strftime(landed, '%b %Y'), kg DESC"
+    meant, _ = mended(written, {"hauls": hauls}, "hauls by month")
+    assert rows_of(query(meant, hauls=hauls).value) == [(2,), (1,)]
 
 
 def test_a_persons_own_query_is_never_mended():

@@ -21,7 +21,9 @@ FRAMES = {
             "taken": pd.to_datetime(["2024-01-01", "2024-02-01", "2024-03-01"]),
         }
     ),
-    "targets": pd.DataFrame({"Branch": ["Hull"], "Jan": [1], "Feb": [2], "Mar": [3], "Apr": [4]}),
+    "targets": pd.DataFrame(
+        {"Branch": ["Hull"], "year": [2024], "Jan": [1], "Feb": [2], "Mar": [3], "Apr": [4]}
+    ),
 }
 FEE, MONTHS = "Late Fee (EUR)", ["Jan", "Feb", "Mar", "Apr"]
 BY_FORMAT = {"rows": ["Branch"], "columns": "Format"}
@@ -29,6 +31,7 @@ BY_FORMAT = {"rows": ["Branch"], "columns": "Format"}
 SETTLED = [
     ("blank late fees should be zero", "fill_missing", {"columns": [FEE], "value": 0}),
     ("Where late fee is null, use the median.", "fill_missing", {"columns": [FEE], "method": "median"}),
+    ("replace null late fee in loans with the median", "fill_missing", {"columns": [FEE], "method": "median"}),
     ("mark empty shelf marks 'none'", "fill_missing", {"columns": ["shelfMark"], "value": "none"}),
     ("shelf mark: no padding, upper case", "clean_text", {"columns": ["shelfMark"], "case": "upper"}),
     ("I need deposit as a number", "convert_column", {"column": "deposit", "to": "number"}),
@@ -80,6 +83,22 @@ def test_what_is_open_is_left_to_the_model(prompt):
         "show the branches in upper case",
         "keep the latest 2 loans per branch",
         "one row per branch and month in loans",
+        "first 5 rows with a missing late fee",
+        "is late fee missing for loan 2?",
+        "treat -1 in late fee as missing",
+        "replace 0 late fee with null",
+        "blank late fees should be 10% of page count",
+        "keep the last two loans per branch",
+        "keep the first and last loan per branch",
+        "keep the last loan of each month",
+        "remove duplicate loans, ignoring loan no",
+        "how many formats per branch, counting each format once",
+        "shelf marks that are not lowercase",
+        "loans with uppercase shelf mark",
+        "trim shelf mark to 1 characters",
+        "loans with non-numeric deposit",
+        "unique values in columns branch and format",
+        "matrix of standard deviation of page count by branch and format",
     ],
 )
 def test_a_question_or_a_filter_is_left_to_sql(prompt):
@@ -100,6 +119,9 @@ def test_a_total_of_each_once_is_two_steps():
         ("new column on loans: late fee / page count", "SELECT *,"),
         ("total fee by branch, with an extra share column", ""),
         ("add up the fee column", ""),
+        ("create a table with columns branch and format", ""),
+        ("give me an average of the fee column", ""),
+        ("fees by branch, add a column for the share", ""),
     ],
 )
 def test_a_query_that_adds_a_column_starts_with_all_the_others(prompt, opening):

@@ -1,5 +1,6 @@
 """A table in the plural, a column under a near name, and a year that is treated as a date."""
 
+import re
 from collections.abc import Iterator
 
 from sqlglot import exp
@@ -9,6 +10,10 @@ from nbagent.tables.columns import Column
 from nbagent.tables.links import key_values
 from nbagent.tables.mending.draft import Draft, name_node
 from nbagent.tables.query import squashed
+
+_COUNTED = re.compile(
+    r"(?i)\b(?:how many|number of|count(?: of| the)?) (?:different |distinct )?(\w+)"
+)
 
 
 def mend_tables(draft: Draft) -> None:
@@ -62,7 +67,9 @@ def mend_counted(draft: Draft) -> None:
             if not table or not isinstance(call, exp.Count) or stems(use.name) <= draft.words:
                 continue
             key = next(iter(draft.columns(table).values()))
-            if stems(table) <= draft.words and key.values.map(repr).is_unique:
+            counted = " ".join(_COUNTED.findall(draft.prompt))
+            is_of_rows = stems(table) <= (draft.words if call is use.parent else stems(counted))
+            if is_of_rows and key.values.map(repr).is_unique:
                 draft.note(f"Counted {table} by {key.name}.")
                 use.set("this", name_node(key.name))
 

@@ -1,5 +1,7 @@
 """Dropping a join that nothing asks for. A small model follows every key that it is shown."""
 
+import re
+
 from sqlglot import exp
 
 from nbagent.core.wording import stems
@@ -13,9 +15,10 @@ _PLAIN_WORDS = stems(
     "are was were be do does did has have there their its each every all any me please show list "
     "give find tell get many much number count total sum average mean median minimum "
     "maximum most least more less fewer highest lowest largest smallest top first last different "
-    "distinct order sorted ascending descending name id s above below over under between before "
+    "distinct sorted ascending descending name id s above below over under between before "
     "after older younger greater bigger smaller longer shorter add new column as along"
 )
+_SORTS = re.compile(r"(?i)\border(?:ed)? by\b|\bin (?:\w+ )?order\b")
 
 
 def _is_spoken_of(draft: Draft, table: str, others: list[str]) -> bool:
@@ -28,7 +31,8 @@ def _is_accounted_for(draft: Draft, others: list[str]) -> bool:
     """Whether no word of the prompt is left over that could mean the join, as "returned" may."""
     names = (column.name for table in others for column in draft.columns(table).values())
     texts = (text.name for text in draft.tree.find_all(exp.Literal))
-    return draft.words <= _PLAIN_WORDS | stems(" ".join([*others, *names, *texts]))
+    said = stems(_SORTS.sub("", draft.prompt))
+    return said <= _PLAIN_WORDS | stems(" ".join([*others, *names, *texts]))
 
 
 def _link_of(draft: Draft, table: str, others: list[str]) -> Link | None:
@@ -74,7 +78,10 @@ def _prune(draft: Draft, select: exp.Select, join: exp.Join) -> bool:
 def drop_needless_joins(draft: Draft) -> None:
     for select in draft.selects():
         tables = list(draft.sources(select).values())
-        if None in tables or len(set(tables)) != len(tables) or len(tables) < 2 or select.is_star:
+        if len(set(tables)) != len(tables) or len(tables) < 2 or select.is_star:
+            continue
+        # A follow-up does not say again what its tables are for.
+        if not {*tables} <= {*draft.own_tables} or (draft.earlier and len(tables) == 2):
             continue
         if all(draft.owners(use) or not use.table for use in uses_in(select)):
             while any(_prune(draft, select, join) for join in select.args["joins"][::-1]):

@@ -13,7 +13,8 @@ _BOTH = re.compile(r"(?i)\bboth\b.+\band\b.+")
 _SHARED = re.compile(r"(?i)\b(?:both|shared?|in common|as well as)\b")
 # As against "orders that are not paid", which is about one row.
 _NONE = re.compile(
-    r"(?i)\b(?:never|without|except|with no|ha(?:s|ve|d) no)\b|\b(?:do|does|did|has|have) ?n[o'’]t"
+    r"(?i)\b(?:never|without|with no|ha(?:s|ve|d) no)\b|\b(?:do|does|did|has|have) ?n[o'’]t"
+    r"|\bexcept (?:for )?(?:those|the ones|\w+ (?:who|that|which|with))\b"
 )
 
 

@@ -17,7 +17,12 @@ _BEST = re.compile(
     r"|(?!interest|request|invest|harvest)[a-z]{3,}est)\b((?: \w+ing)? ?\w*)"
 )
 _ONLY_SORTS = re.compile(
-    r"(?i)\b(?:first|last|on top)\W*$|\b(?:sort|order|rank)(?:ed)? (?:by|from)"
+    r"(?i)\b(?:first|last|(?:on|at the) (?:top|bottom))\W*$"
+    r"|\b(?:sort|order|rank)(?:ed)? (?:by|from)"
+)
+_WANTS_SEVERAL = re.compile(
+    r"(?i)^\W*(?:rank|sort|order)\b|\bstarting with|st (?:\w+ )?to (?:the )?\w+st\b"
+    r"|\b(?:\d\d?|two|three|four|five|ten) (?:\w{2,}st|top)\b|\btop (?:two|three|four|five|ten)\b"
 )
 _A_NUMBER = re.compile(
     r"(?i)\d|\b(?:two|three|four|five|six|seven|eight|nine|ten|eleven|twelve|\w+teen|\w+ty"
@@ -44,10 +49,17 @@ def named_after_each(draft: Draft, select: exp.Select) -> Iterator[tuple[str, st
                 yield phrase[0], column.name
 
 
+def _is_for_each_pair(draft: Draft, group: exp.Expr) -> bool:
+    pair = re.search(r"(?i)\b(?:each|every|per) (\w+(?: \w+)? and \w+(?: \w+)?)", draft.prompt)
+    return bool(pair and all(stems(key.name) & stems(pair[1]) for key in group.expressions))
+
+
 def unpicked_best(draft: Draft, select: exp.Select) -> tuple[str, str] | None:
     """The phrase and column of the groups whose best the prompt asks for, if none is picked."""
     group, best = select.args.get("group"), _BEST.search(draft.prompt)
     if not (group and best) or _ONLY_SORTS.search(draft.prompt, best.start()):
+        return None
+    if _WANTS_SEVERAL.search(draft.prompt) or _is_for_each_pair(draft, group):
         return None
     if select.find(exp.Window, exp.Distinct, exp.Subquery, exp.ArgMax, exp.ArgMin):
         return None
@@ -105,5 +117,7 @@ def sort_periods_by_time(draft: Draft) -> None:
                 key = date.copy()
                 if is_cyclic:
                     key = exp.Anonymous(this="ISODOW" if is_a_day else "MONTH", expressions=[key])
+                elif not re.search("%d", part.sql("duckdb")):
+                    key = exp.Anonymous(this="LAST_DAY", expressions=[key])
                 rank.set("this", exp.Min(this=key) if select.args.get("group") else key)
                 draft.note("Sorted by the calendar, and not by the alphabet.")

@@ -23,7 +23,8 @@ _NONE_OF = re.compile(
     r"(?i)\b(?:without|with no|ha(?:s|ve|d) no|never (?:had|made)|(?:not|n['’]t) ha(?:ve|d))"
     r" (?:an?y? )?(\w+(?: \w+)?)"
 )
-_NEGATES = re.compile(r"\b(?:NOT|ANTI|EXCEPT|IS NULL|LEFT JOIN)\b|<|= 0")
+_NEGATES = re.compile(r"\b(?:NOT|ANTI|EXCEPT|EXCLUDE|IS NULL|LEFT JOIN)\b|<|= 0")
+_A_COLUMN = re.compile(r"(?i)^the |[ _](?:columns?|fields?|ids?|names?)$")
 _NAMES_OF = re.compile(r"(?i)\bnames? (?:and \w+ )?of (?:(?:the|all|each|every|those) )*(\w+)")
 
 
@@ -101,7 +102,7 @@ def _missing_negation(draft: Draft, select: exp.Select) -> Iterator[Slip]:
     said, query = _NONE_OF.search(draft.prompt), draft.tree.sql("duckdb")
     named = [t for t in draft.own_tables if said and stems(t) <= stems(said[1]) | {"of"}]
     others = [t for t in draft.sources(select).values() if t not in named]
-    if said and named and others and not _NEGATES.search(query):
+    if said and named and others and not (_NEGATES.search(query) or _A_COLUMN.search(said[1])):
         yield Slip(
             f"The prompt says “{said[0]}”, and the query leaves nothing out.",
             f"Use NOT IN with a subquery of {identifier(named[0])}.",

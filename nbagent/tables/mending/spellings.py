@@ -20,6 +20,12 @@ _EXCLUDING = (
     r"\b(?:exclud\w+|except(?: for)?|leav\w+ out|other than|apart from|ignor\w+|skip\w*)"
     r" (?:the |any |all )?['\"]?"
 )
+# "Drop all except sloops" keeps them, and "what is lost by excluding sloops" is about them.
+_TURNS_IT_ROUND = re.compile(
+    r"(?i)\b(?:drop|remov|delet|discard|hid|exclud|ignor|skip|no(?:thing|ne)?\b|out\b|rid\b)"
+    r".*\b(?:except|other than|apart from)\b"
+    r"|\b(?:by|from|if \w+|of|not|n['’]t) (?:exclud|skip|ignor|leav)"
+)
 
 
 def mend_spellings(draft: Draft) -> None:
@@ -58,7 +64,9 @@ def match_every_spelling(draft: Draft) -> None:
 def count_spellings_once(draft: Draft) -> None:
     if not (IN_ANY_SPELLING.search(draft.prompt) and re.search("(?i)space|padd", draft.prompt)):
         return
-    for part in [p for call in draft.tree.find_all(exp.Distinct) for p in call.expressions]:
+    parts = [part for call in draft.tree.find_all(exp.Distinct) for part in call.expressions]
+    # Of two counts, one may be of the texts as they are.
+    for part in parts if len(parts) == 1 else ():
         use = part.this if isinstance(part, exp.Lower | exp.Upper | exp.Trim) else part
         if (stored := draft.stored(use)) and texts_of(stored[1]):
             draft.note(f"Counted {use.name} whatever its case or spaces.")
@@ -81,4 +89,4 @@ def mend_exclusions(draft: Draft) -> None:
 
 def is_excluded(value: str, prompt: str) -> bool:
     said = re.findall(rf"(?i)({_EXCLUDING})?\b{re.escape(value.strip().removesuffix('s'))}", prompt)
-    return bool(said) and all(said)
+    return bool(said) and all(said) and not _TURNS_IT_ROUND.search(prompt)

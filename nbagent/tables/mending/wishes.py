@@ -49,10 +49,16 @@ def mend_details(draft: Draft) -> None:
             draft.note("Gave the difference as a number of days.")
 
 
+def _has_a_quantile(draft: Draft) -> bool:
+    return bool(re.search(r"(?i)(?:quantile|percentile)\w*\(", draft.tree.sql("duckdb")))
+
+
 def mend_percentiles(draft: Draft) -> None:
     """A small model knows no percentile but the median."""
     asked = {int(one or other) for one, other in _PERCENTILE.findall(draft.prompt)}
     if len(asked) != 1 or "median" in draft.words or any(f"p{n}" in draft.used for n in asked):
+        return
+    if len(re.findall(r"\d(?:st|nd|rd|th)\b", draft.prompt)) > 1 or _has_a_quantile(draft):
         return
     share = asked.pop()
     for call in list(draft.tree.find_all(exp.Median)) if share != 50 else ():

@@ -14,7 +14,7 @@ from nbagent.tools.orders.chaining import is_only_of_values, orders_for
 from nbagent.tools.orders.cues import Order
 from nbagent.tools.orders.narrowing import narrowed
 from nbagent.tools.orders.situation import Situation
-from nbagent.tools.orders.tidying import TIDYING, as_tidying, is_filtered, names_a_text
+from nbagent.tools.orders.tidying import TIDYING, as_tidying, is_beyond_its_tool, names_a_text
 from nbagent.tools.orders.values import value_items
 
 # Only their own tools can do these.
@@ -71,7 +71,7 @@ def _is_borne_out(order: Order, situation: Situation, is_first: bool) -> bool:
             return False
         case "pivot" if cues.NEEDS_A_FILTER.search(clause):
             return False
-        case "pivot" | "unpivot" | "fill_missing" if is_first and is_filtered(order, situation):
+        case tool if tool in TIDYING and is_first and is_beyond_its_tool(order, situation):
             return False
         case "classify_rows" if _IS_A_RULE.search(clause):
             return False

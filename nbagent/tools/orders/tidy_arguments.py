@@ -25,6 +25,7 @@ _ROLES = {
     "rows": (r"(?:rows?|side|left|index)\b", r"s? down\b"),
     "columns": (r"(?:columns?|top|headers?)\b", r"s? across\b(?! the rows)"),
 }
+_IS_NO_MEASURE = re.compile(r"(?:^|[ _]|(?<=[a-z])(?=[A-Z]))(?i:id|no|code|year|total)$")
 _NUMBER = re.compile(r"(?<![\w.,-])-?\d+(?:\.\d+)?(?![\w%]|[.,]\d)")
 
 
@@ -109,7 +110,12 @@ def dedupe(order: Subject, arguments: Arguments) -> Arguments:
     arguments |= _holder(order, keys)
     others = [label for label in _said(order, order.ask.clause) if label not in keys]
     dates = [label for label in order.labels if _kind(order, label) == "M"]
-    sharing = [label for label in dates if stems(label) & stems(order.ask.clause)]
+    said = stems(without_names(order.ask.clause, order.frames))
+    # "Shipped" doubles the last letter of `ship_date`.
+    said |= {re.sub(r"(.)\1$", r"\1", word) for word in said}
+    sharing = [label for label in dates if stems(label) & said] or [
+        label for label in dates if stems(label) & stems(order.ask.clause)
+    ]
     if order.ask.says(r"recent|latest|newest|oldest|earliest"):
         others = [label for label in others if label in dates] or sharing or others or dates
     elif "order_by" not in arguments:  # "the last received" is by that date, and "the last" is not
@@ -197,6 +203,7 @@ def unpivot(order: Subject, arguments: Arguments) -> Arguments:
         return arguments | {"columns": one_of([melted])}
     numbers = [label for label in others if _kind(order, label) in "iuf"]
     if len(order.subjects) == 1 and numbers and not melted:
-        return arguments | {"columns": one_of([numbers])}
+        measures = [label for label in numbers if not _IS_NO_MEASURE.search(label)]
+        return arguments | {"columns": one_of([measures if len(measures) > 1 else numbers])}
     choices = list(dict.fromkeys([*named, *others]))
     return arguments | ({"columns": some_of(choices)} if choices else {})

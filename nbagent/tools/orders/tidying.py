@@ -40,6 +40,26 @@ _IS_MORE = (
     r"|than|correlat\w+|new column|add|sort\w*|order(?:ed)? by|rename|unless"
     r"|and (?:drop|remove) (?!dup))\b"
 )
+_ONLY_ASKS = r"^\W*(?:is|are|do|does|has|have|any|check|look|value counts)\b|\bso I can\b"
+_SELECTS = (
+    r"^(?:(?:the|all|some|first|last|\d+|I want|I need) )*"
+    r"(?:_|rows|records)(?: in _)? (?:with|whose|that|where)\b"
+    r"(?!.*\b(?:\w{3,}ed|set|as|to|gone|should|gets?|becomes?|use|put)\b)"
+)
+_COMPUTES = r"[<>*]|\w ?= ?_|\b(?:plus|minus|times|length)\b|\d ?% of"
+_DENIES = r"\bnon-?\w|(?:\bnot|n['’]t)\b(?! (?:as |an? )?(?:text|string))"
+# For each tool, what is asked in its words and is beyond it.
+_BEYOND = {
+    "fill_missing": rf"{_COMPUTES}"
+    rf"|\b(?:as|to|into|with|means|be) {_EMPTY}(?: values?)?(?:\W*$| where)",
+    "dedupe": rf"{_ENDS} (?:two|three|four|five|ten|few|and {_ENDS})|\bnot {_TWINS}|\bignoring _"
+    r"|\b(?:per|each|every|and) (?:day|week|month|quarter|year)\b|\brepeat _"
+    r"|^\W*(?:just the _|unique _|_ in _ with)",
+    "clean_text": rf"{_DENIES}|\b(?:characters|digits|letters long|all (?:white ?)?spaces?)\b",
+    "convert_column": f"{_DENIES}|{_COMPUTES}",
+    "pivot": r"[<>%]|\b(?:percent|share|normali|standard dev|std"
+    r"|variance|distinct|unique|min\w* and)",
+}
 _KEEPS_THE_REST = re.compile(
     r"(?i)(?:keep\w*|show|return|leav\w+|give me) (?:me )?(?:all|every(?:thing)?|the (?:whole|full"
     r"|rest|other|result|updated|cleaned))(?: (?:of|the|other|else|rows?|columns?|table|as|is|it"
@@ -109,8 +129,9 @@ def _widens(prompt: _Prompt) -> bool:
     return len(prompt.columns) > 1 and prompt.says(
         r"(?<!un)pivot|\bcross[ -]?tab|\b(?:matrix|grid|two.way|contingency)\b|\bto wide\b"
         r"|\bwide (?:form|table|layout)|\bdown the (?:side|left)|\b(?:across|along) the top\b"
-        rf"|\bcolumns? {_EACH}\b|\bown column|\b(?:as|in|into|on|for) (?:the |separate )?columns\b"
-        r"|\brows\b.*\bcolumns\b|_ down\b.*_ across\b"
+        rf"|\bcolumns? {_EACH}\b|\bown column"
+        r"|\b(?:as|in|into|on|for) (?:the |separate )?columns\b(?! _)"
+        r"|\brows\b.*\bcolumns\b(?! _(?:,| and) _)|_ down\b.*_ across\b"
     )
 
 
@@ -124,7 +145,9 @@ def _drops_twins(prompt: _Prompt) -> bool:
 
 
 def _fills(prompt: _Prompt) -> bool:
-    filling = rf"'_'|(?<![\w.])\d|\bzero|{_AS_A_FILLING}|\b(?:fill|impute|replace)(?! rate)"
+    # The 5 of "5 rows" or of "slip 5" is no filling.
+    value = r"(?:'_'|(?<![\w.])(?<!_ )\d[\d.]*\b(?! (?:rows|records|_ with))|\bzero)"
+    filling = rf"{value}|{_AS_A_FILLING}|\b(?:fill|impute|replace)(?! rate)|\bmake .*_ \d"
     is_a_filter = prompt.says(
         rf"^\W*(?:show|select|get|give|rows|_ with)\b|\b{_GONE}\b|\bor (?:0|zero)"
     )
@@ -168,6 +191,10 @@ TIDYING = frozenset(_JOBS)
 def _asks_for_more(tool: str, prompt: _Prompt) -> bool:
     if tool in ("pivot", "unpivot") and NEEDS_A_FILTER.search(prompt.words):
         return True
+    if prompt.says(_BEYOND.get(tool, "(?!)")) or prompt.says(_ONLY_ASKS):
+        return True
+    if tool not in ("pivot", "unpivot") and prompt.says(_SELECTS):
+        return True
     words = re.sub(r"(?i)more than once|\b(?:just|only) (?=\w+ columns)", "", prompt.words)
     words = re.sub(f"(?i){_AS_A_FILLING}", "", words) if tool == "fill_missing" else words
     more = _IS_MORE if tool == "pivot" else f"{_IS_MORE}|{_QUESTION}|{_STATISTIC}"
@@ -178,7 +205,9 @@ def _once_each(prompt: str) -> Iterator[Order]:
     """ "The total, counting each slip once" is two steps."""
     if (once := _ONCE.search(prompt)) and once.start():
         question = (prompt[: once.start()] + prompt[once.end() :]).strip(" ,")
-        if re.search(f"(?i){_QUESTION}|{_STATISTIC}", question):
+        # To count each once is COUNT(DISTINCT …), which may be within each group.
+        is_a_count = not once[1] and re.search(r"(?i)\bhow many (?:rows|records)\b", question)
+        if is_a_count or re.search(f"(?i){_STATISTIC}", question):
             yield Order("dedupe", f"drop duplicate {once[1]}" if once[1] else once[0].strip(" ,()"))
             yield Order("sql", question)
 
@@ -187,8 +216,10 @@ def names_a_text(clause: str, situation: Situation) -> bool:
     return bool(_Prompt(situation, clause).texts)
 
 
-def is_filtered(order: Order, situation: Situation) -> bool:
-    return _Prompt(situation, order.clause).names_a_value(str(order.tool))
+def is_beyond_its_tool(order: Order, situation: Situation) -> bool:
+    prompt, tool = _Prompt(situation, order.clause), str(order.tool)
+    is_filtered = tool in ("pivot", "unpivot", "fill_missing") and prompt.names_a_value(tool)
+    return is_filtered or prompt.says(_BEYOND.get(tool, "(?!)"))
 
 
 def as_tidying(orders: list[Order], situation: Situation) -> list[Order]:
@@ -200,7 +231,8 @@ def as_tidying(orders: list[Order], situation: Situation) -> list[Order]:
     typed = [order.tool for order in orders if order.tool != "sql"]
     if not situation.workspace.frames or typed[1:] or (typed and orders[0].tool != "sql"):
         return orders
-    if not typed and "dedupe" in tools and (steps := [*_once_each(prompt.text)]):
+    may_dedupe = not typed and "dedupe" in tools and not prompt.says(_BEYOND["dedupe"])
+    if may_dedupe and (steps := [*_once_each(prompt.text)]):
         return steps
     jobs = [name for name, fits in _JOBS.items() if name in tools and fits(prompt)]
     jobs = jobs[:1] if jobs == ["unpivot", "pivot"] else jobs
