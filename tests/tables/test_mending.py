@@ -119,6 +119,8 @@ SOUND = [
             "kg for each fish and boat, with the highest kg on top of the list",
             "rank the boats for each fish, best boat to worst",
             "the 2 best boats for each fish",
+            "for each fish, the boats with the highest and lowest kg",
+            "top boats per fish",
         )
     ),
     ("50th and 90th percentile of kg", "SELECT median(kg), quantile_cont(kg, 0.9) FROM hauls"),

@@ -20,8 +20,9 @@ _ONLY_SORTS = re.compile(
     r"(?i)\b(?:first|last|(?:on|at the) (?:top|bottom))\W*$"
     r"|\b(?:sort|order|rank)(?:ed)? (?:by|from)"
 )
-_WANTS_SEVERAL = re.compile(
-    r"(?i)^\W*(?:rank|sort|order)\b|\bstarting with|st (?:\w+ )?to (?:the )?\w+st\b"
+_WANTS_OTHER_ROWS = re.compile(
+    r"(?i)^\W*(?:rank|sort|order)\b|\bstarting with|st (?:\w+ )?(?:first|(?:to|and) (?:the )?\w+st)"
+    r"|\b(?:pair|combination)\b|\btop [a-z]+[^\Ws]s (?:per|for|in)\b"
     r"|\b(?:\d\d?|two|three|four|five|ten) (?:\w{2,}st|top)\b|\btop (?:two|three|four|five|ten)\b"
 )
 _A_NUMBER = re.compile(
@@ -30,7 +31,8 @@ _A_NUMBER = re.compile(
 )
 _A_FEW = re.compile(
     r"(?i)\b(?:top|bottom|few|some|sample|preview|head|first|last|most|least|best|worst|recent"
-    r"|examples?|peek|look|glimpse|leading|main|same|those|these|again|now|instead|\w{3,}est)\b"
+    r"|handful|several|random|tail|examples?"
+    r"|peek|look|glimpse|leading|main|same|those|these|again|now|instead|\w{3,}est)\b"
 )
 _ALPHABETICAL = re.compile(r"(?i)alphabet|\ba.(?:to.)?z\b")
 _NAMES_IN_A_FORMAT = re.compile("%[bBaA]")
@@ -59,7 +61,7 @@ def unpicked_best(draft: Draft, select: exp.Select) -> tuple[str, str] | None:
     group, best = select.args.get("group"), _BEST.search(draft.prompt)
     if not (group and best) or _ONLY_SORTS.search(draft.prompt, best.start()):
         return None
-    if _WANTS_SEVERAL.search(draft.prompt) or _is_for_each_pair(draft, group):
+    if _WANTS_OTHER_ROWS.search(draft.prompt) or _is_for_each_pair(draft, group):
         return None
     if select.find(exp.Window, exp.Distinct, exp.Subquery, exp.ArgMax, exp.ArgMin):
         return None
