@@ -84,7 +84,9 @@ def saying(value: object) -> str:
     if as_frame(value) is not None and (seen := glimpse(value)).head.shape != (1, 1):
         return f"The result has {seen.size}."
     text = _value_text(value)
-    return "Here is the result." if len(text) > _LONGEST_VALUE_SAID else f"The result is {text}."
+    if len(text) > _LONGEST_VALUE_SAID:
+        return "Here is the result."
+    return f"The result is {text.removesuffix('.')}."
 
 
 def table_told(table: object) -> str:

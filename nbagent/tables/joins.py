@@ -15,6 +15,7 @@ from sqlglot.optimizer.qualify import qualify
 from nbagent.core.errors import ToolError
 from nbagent.core.wording import listing, plural, stems
 from nbagent.tables.engine import Engine
+from nbagent.tables.query import conditions_of
 
 _KEY_WORDS = stems("id key code no number")
 _ADDS_UP = (exp.Sum, exp.Avg, exp.Count, exp.Median, exp.Stddev, exp.StddevSamp, exp.Variance)
@@ -76,13 +77,6 @@ def join_doubts(engine: Engine) -> list[str]:
     return list(dict.fromkeys(found))
 
 
-def _conditions(clause: exp.Expr | None) -> list[exp.Expr]:
-    if clause is None:
-        return []
-    inner = clause.this.unnest() if isinstance(clause, exp.Where) else clause.unnest()
-    return list(inner.flatten()) if isinstance(inner, exp.And) else [inner]
-
-
 def _tables_in(node: exp.Expr) -> set[str]:
     return {column.table for column in node.find_all(exp.Column)}
 
@@ -92,7 +86,7 @@ def _sides(join: exp.Join, select: exp.Select) -> tuple[_Side, _Side, bool] | No
     right = join.this.alias_or_name
     clauses = [select.args["from_"], *select.args["joins"][: join.index]]
     earlier = {clause.this.alias_or_name: clause.this for clause in clauses}
-    conditions = [*_conditions(join.args.get("on")), *_conditions(select.args.get("where"))]
+    conditions = [*conditions_of(join.args.get("on")), *conditions_of(select.args.get("where"))]
     # USING gives a COALESCE of the earlier tables' keys.
     pairs = [
         (one.this if isinstance(one, exp.Coalesce) and len(_tables_in(one)) > 1 else one, other, c)

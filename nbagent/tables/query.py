@@ -202,6 +202,14 @@ def table_names(tree: exp.Expr) -> list[exp.Identifier]:
     return names
 
 
+def conditions_of(clause: exp.Expr | None) -> list[exp.Expr]:
+    """Those that an ON, a WHERE or a HAVING joins with AND."""
+    if clause is None:
+        return []
+    whole = (clause.this if isinstance(clause, exp.Where | exp.Having) else clause).unnest()
+    return list(whole.flatten()) if isinstance(whole, exp.And) else [whole]
+
+
 def squashed(name: str) -> str:
     return re.sub(r"[\s_.-]", "", name.lower())
 

@@ -91,3 +91,7 @@ def test_frames_of_arrow_columns_can_be_asked_about():
 )
 def test_a_stated_number_keeps_its_cents_and_loses_its_noise(value, said):
     assert saying(value) == f"The result is {said}."
+
+
+def test_a_stated_text_ends_in_one_full_stop():
+    assert saying("Acme Ltd.") == "The result is Acme Ltd."

@@ -158,12 +158,6 @@ def is_an_alias(use: exp.Column, select: exp.Select) -> bool:
     return not use.table and any(all(use is not c for c in p.find_all(exp.Column)) for p in defined)
 
 
-def conditions_of(clause: exp.Expr | None) -> list[exp.Expr]:
-    """Those that a WHERE or HAVING joins with AND."""
-    whole = clause.this.unnest() if clause else None
-    return list(whole.flatten()) if isinstance(whole, exp.And) else [whole] if whole else []
-
-
 def drop_condition(test: exp.Expr) -> None:
     while isinstance(test.parent, exp.Paren):
         test = test.parent

@@ -7,7 +7,8 @@ from sqlglot import exp
 
 from nbagent.core.wording import stems
 from nbagent.tables.links import Link
-from nbagent.tables.mending.draft import Draft, conditions_of, name_node, uses_in
+from nbagent.tables.mending.draft import Draft, name_node, uses_in
+from nbagent.tables.query import conditions_of
 
 _BOTH = re.compile(r"(?i)\bboth\b.+\band\b.+")
 _SHARED = re.compile(r"(?i)\b(?:both|shared?|in common|as well as)\b")

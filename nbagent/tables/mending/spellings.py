@@ -5,9 +5,10 @@ import re
 from sqlglot import exp
 
 from nbagent.core.wording import shorten
-from nbagent.tables.mending.draft import Draft, conditions_of
+from nbagent.tables.mending.draft import Draft
 from nbagent.tables.mending.values import plain_spelling, sought_texts, texts_of
 from nbagent.tables.names import literal
+from nbagent.tables.query import conditions_of
 
 # A shorter text may be a code whose case matters, as in mA and MA.
 _SHORTEST_WORD = 3

@@ -5,7 +5,8 @@ import re
 from sqlglot import exp
 
 from nbagent.tables.links import key_values
-from nbagent.tables.mending.draft import Draft, conditions_of, drop_condition
+from nbagent.tables.mending.draft import Draft, drop_condition
+from nbagent.tables.query import conditions_of
 
 _OF_GROUPS = re.compile(r"(?i)\b(?:each|every|per|their|its|own)\b")
 
