@@ -32,6 +32,7 @@ _FILLERS = stems(
     "a an the of for or and by per in on to data information s first last full "
     "count number total sum average mean median maximum minimum during from with that each "
     "is are was were have has been before after between than at most least "
+    "made done taken placed held recorded listed "
     "kg kilogram gram tonne litre liter gallon km kilometre mile metre meter amount quantity"
 )
 _SUPERLATIVE = re.compile(r"\b(?!interest|request|harvest|forest|contest|invest)\w{3,}est\b")
@@ -53,8 +54,10 @@ def is_borne_out(reply: str, request: Request) -> bool:
     known = stems(" ".join([*turn.inputs.values(), *earlier, request.instructions]))
     lacking = _SUPERLATIVE.sub("", reply.removeprefix(OPENING).partition(". ")[0])
     named = stems(lacking) - _FILLERS - stems(" ".join(turn.inputs))
+    if known & {"timestamp", "timestamptz", "year"}:
+        named = {word for word in named if not word.isdecimal()}
     if known & {"timestamp", "timestamptz"}:
-        named = {word for word in named - _OF_DATES if not word.isdecimal()}
+        named -= _OF_DATES
     missing = named - known
     is_lacking = missing and (missing == named or missing & stems(turn.prompt))
     # What the prompt defines need not be a column.

@@ -9,14 +9,13 @@ from typing import Any
 import pandas as pd
 
 from nbagent.tables.names import identifier
+from nbagent.tables.values.numbers import MEASURE
 
 _SIGN = "[$€£¥₹]"
 _CODE = "(?:USD|EUR|GBP|CHF|JPY|CNY|INR|CAD|AUD|NZD|SEK|NOK|DKK|PLN|CZK|BRL|MXN|ZAR|SGD|HKD|kr)"
-# None is a scale, as k and m may be.
-_UNIT = "(?i:kg|g|lbs?|oz|km|cm|mm|mi|ft|ml|l|kwh?|h|hrs?|hours?|mins?|minutes?|days?|pcs|units?)"
 _PLAIN = re.compile(
     rf"\s*(?:{_SIGN}|{_CODE})?\s*-?{_SIGN}?(?!0\d)(?:\d{{1,3}}(?:,\d{{3}})+|\d+)(?:\.\d+)?"
-    rf"\s*(?:%|{_SIGN}|{_CODE}|{_UNIT})?\s*"
+    rf"\s*(?:%|{_SIGN}|{_CODE}|{MEASURE})?\s*"
 )
 # A decimal comma, an accountant's negative, a minus that is no hyphen, or a scale.
 _MISREAD = r"\d,(?:\d{1,2}|\d{4,})(?:\D|$)|\d\.\d{3},|^\W*\(.*\d.*\)|[−–]|\d\s?(?:[kKmM]|bn)\b"

@@ -14,8 +14,6 @@ from nbagent.core.pipeline import Pipeline
 from nbagent.core.secret import masked
 from nbagent.core.workspace import Workspace
 
-_IF_IT_FAILS = 0.001
-
 
 @dataclass(frozen=True)
 class Checker:
@@ -44,9 +42,8 @@ class Checker:
     def fit(self, query: str) -> float:
         from nbagent.tables.mending.mend import fit_of
 
-        if not self._binds(query):
-            return _IF_IT_FAILS
-        return fit_of(query, self.pipeline.workspace.frames, self.prompt, self.earlier)
+        frames = self.pipeline.workspace.frames
+        return fit_of(query, frames, self.prompt, self.earlier, self._binds(query))
 
     def _binds(self, query: str) -> bool:
         """Whether its names and types are sound, where that can be told without running it."""

@@ -57,6 +57,13 @@ def test_only_the_likeliest_query_that_fits_is_run(first, sureness):
     assert notices == ["The model wavered, so 2 queries were compared."]
 
 
+def test_an_unlikely_stand_in_does_not_replace_a_query_for_what_the_tables_lack():
+    model = Wavering(("SELECT avg(crew) FROM boats", 0.02), ("SELECT avg(built) FROM boats", 0.002))
+    run = Agent(model).run("average crew of boats", FRAMES)
+    assert run.value is None
+    assert "no column" in run.calls[0].error
+
+
 def test_a_likely_query_that_fits_costs_nothing_more():
     model = Wavering((RIGHT, 0.2), ("SELECT 1", 0.3))
     assert (ran(model), model.forks) == (([RIGHT], [], []), [])

@@ -59,3 +59,10 @@ def test_dates_units_superlatives_and_formulas_need_no_column(prompt, missing, b
     table = "CREATE TABLE flats (rent DOUBLE, water DOUBLE, let TIMESTAMP);"
     request = Request("", (), (Turn(prompt, {"flats": table}),), 9)
     assert is_borne_out(f"{OPENING} {missing}", request) == borne_out
+
+
+@pytest.mark.parametrize("missing", ["the year 1999.", "the count of lettings made."])
+def test_a_column_of_years_holds_any_year_and_a_light_verb_needs_none(missing):
+    inputs = {"lettings": "CREATE TABLE lettings (year BIGINT);"}
+    request = Request("", (), (Turn("lettings made in 1999", inputs),), 9)
+    assert not is_borne_out(f"{OPENING} {missing}", request)

@@ -11,7 +11,7 @@ from nbagent import Agent, events
 from nbagent.tables.mending.draft import Draft
 from nbagent.tables.mending.findings import findings
 from nbagent.tables.mending.fit import fit
-from nbagent.tables.mending.mend import _REPAIRS, first_finding, mended
+from nbagent.tables.mending.mend import _REPAIRS, first_finding, fit_of, mended
 from nbagent.tables.query import names_in, read_query
 
 FRAMES = {
@@ -90,6 +90,10 @@ MENDED = [
     ("which boat is the longest", "SELECT name, max(metres) FROM boats", [("Bee", 12)]),
     ("town of Bee", "SELECT town FROM hauls WHERE name = 'Bee'", [("Hull",)]),
     ("how many boats made hauls", "SELECT count(DISTINCT h.rig) FROM hauls h", [(2,)]),
+    ("hauls of 8 kg or more", "SELECT count(*) FROM hauls WHERE kg > 8", [(2,)]),
+    ("hauls of no more than 2 kg", "SELECT count(*) FROM hauls WHERE kg < 2", [(2,)]),
+    ("hauls over 8 kg", "SELECT count(*) FROM hauls WHERE kg >= 8", [(1,)]),
+    ("in Cork", "SELECT count(*) FROM boats JOIN ports p ON port = ports(id) WHERE town = 'Cork'", [(2,)]),
     ("cost of nets", "SELECT sum(cost) FROM nets", [(1230.5,)]),
 ]  # fmt: skip
 
@@ -105,6 +109,11 @@ SOUND = [
     ("10% of the kg", "SELECT sum(kg) * 0.1 FROM hauls"),
     ("names of the boats", "SELECT upper(name) AS boat FROM boats"),
     ("pairs", "SELECT a.name FROM boats a JOIN boats b ON a.built = b.built AND a.name < b.name"),
+    ("drop hauls of 8 kg or more", "SELECT * FROM hauls WHERE kg < 8"),
+    ("hauls of more than or equal to 8 kg", "SELECT * FROM hauls WHERE kg >= 8"),
+    ("hauls under 2 or over 8 kg", "SELECT * FROM hauls WHERE kg < 2 OR kg > 8"),
+    ("over 8 kg, by boats of 8 metres or more", f"SELECT kg {HAULED} WHERE kg > 8 AND metres >= 8"),
+    ("kg by rig, skipping hauls with no boat", f"SELECT rig, sum(kg) {HAULED} GROUP BY rig"),
     ("a few towns", "SELECT town FROM ports LIMIT 2"),
     ("months from a to z", "SELECT monthname(landed) AS m FROM hauls ORDER BY m"),
     ("nets that are exactly Torn", "SELECT count(*) FROM nets WHERE state = 'Torn'"),
@@ -138,6 +147,7 @@ SENT_BACK = [
     ("total kg for each fish", "SELECT sum(kg) FROM hauls", "Group by fish"),
     ("per fish, the boat with the most kg", "SELECT fish, boat_id, sum(kg) FROM hauls GROUP BY 1, 2", "DISTINCT ON (fish)"),
     ("keep the last of each boat since 2023", "SELECT boat_id, max(landed) FROM hauls GROUP BY boat_id", "DISTINCT ON"),
+    ("kg by quarter", "SELECT fish, sum(kg) FROM hauls GROUP BY fish", "DATE_TRUNC('quarter', landed)"),
     ("how many hauls?", "SELECT * FROM hauls", "COUNT"),
     ("what % of kg is each fish", "SELECT fish, sum(kg) FROM hauls GROUP BY fish", "100 *"),
     ("rigs, ignoring case", "SELECT count(DISTINCT rig) FROM boats", "LOWER"),
@@ -169,6 +179,27 @@ def test_a_sound_query_is_left_alone(prompt, written):
     assert query(written, **FRAMES).status == "ok"
     assert mended(written, FRAMES, prompt) == (written, [])
     assert first_finding(written, FRAMES, prompt) is None
+
+
+@pytest.mark.parametrize(
+    "written",
+    [
+        "SELECT town FROM ports WHERE id IN (SELECT boat_id FROM boats WHERE name = 'Cod')",
+        "SELECT town FROM ports JOIN boats ON id = port WHERE port IN (SELECT boat_id FROM boats WHERE name = 'Cod') LIMIT 1",
+    ],
+)
+def test_a_subquery_of_the_wrong_key_is_mended_though_both_count_from_one(written):
+    frames = {"ports": FRAMES["ports"], "boats": FRAMES["boats"].assign(boat_id=[1, 2, 3, 4])}
+    assert rows_of(play([sql(written), "Done."], frames, "home of Cod").value) == [("Cork",)]
+
+
+def test_an_idle_join_fits_badly_wherever_it_stands():
+    def fit_with(tables):
+        return fit_of(f"SELECT town, metres FROM {tables}", FRAMES, "town and metres of each")
+
+    ports, hauls = "JOIN ports ON port = id", "JOIN hauls ON hauls.boat_id = boats.boat_id"
+    assert fit_with(f"boats {hauls} {ports}") == fit_with(f"boats {ports} {hauls}") < 1
+    assert fit_with(f"boats {ports}") == 1
 
 
 def test_no_join_is_added_where_two_would_do():
@@ -290,6 +321,7 @@ def test_no_query_that_runs_is_broken_by_mending(parts, source, test, ending, pr
     for repair in _REPAIRS:
         repair(draft)
     list(findings(draft))
-    assert 0 < fit(draft) <= 1
+    assert 0 < fit(draft, can_run=False) < 1
+    assert 0 < fit(draft, can_run=True) <= 1
     meant = draft.tree.sql("duckdb")
     assert query(meant, **FRAMES).status == "ok" or query(written, **FRAMES).status != "ok"

@@ -98,6 +98,7 @@ def test_what_is_open_is_left_to_the_model(prompt):
         "trim shelf mark to 1 characters",
         "loans with non-numeric deposit",
         "unique values in columns branch and format",
+        "melt jan to mar in targets, only rows that have a jan",
         "matrix of standard deviation of page count by branch and format",
     ],
 )

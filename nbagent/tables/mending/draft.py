@@ -73,6 +73,11 @@ class Draft:
     def words(self) -> set[str]:
         return stems(self.prompt)
 
+    @cached_property
+    def schema_words(self) -> set[str]:
+        labels = (str(name) for table in self.own_tables for name in labels_of(self.frames[table]))
+        return stems(" ".join([*self.frames, *labels]))
+
     def frame_of(self, source: exp.Expr) -> str | None:
         own = {cte.alias.lower() for cte in self.tree.find_all(exp.CTE)}
         if not isinstance(source, exp.Table) or source.name.lower() in own:

@@ -7,7 +7,6 @@ from difflib import get_close_matches
 
 from sqlglot import exp
 
-from nbagent.core.frames import labels_of
 from nbagent.core.intent import Slip
 from nbagent.core.wording import listing, shorten, stems
 from nbagent.tables.mending.draft import Draft
@@ -33,11 +32,6 @@ _OF_A_STATISTIC = stems(
 _ANY_MEASURE = stems("amount value total")
 
 
-def _schema_words(draft: Draft) -> set[str]:
-    labels = (str(label) for table in draft.own_tables for label in labels_of(draft.frames[table]))
-    return stems(" ".join([*draft.frames, *labels]))
-
-
 def _absent_values(draft: Draft, select: exp.Select) -> Iterator[Slip]:
     for text, table, column in sought_texts(draft):
         stored = texts_of(column)
@@ -56,7 +50,7 @@ def _absent_values(draft: Draft, select: exp.Select) -> Iterator[Slip]:
 
 
 def _unused_values(draft: Draft, select: exp.Select) -> Iterator[Slip]:
-    query, schema = plain_spelling(draft.tree.sql("duckdb")), _schema_words(draft)
+    query, schema = plain_spelling(draft.tree.sql("duckdb")), draft.schema_words
     phrases = {phrase for phrase in phrases_in(draft.prompt) if stems(phrase) - schema}
     said = {
         column.name: values
@@ -75,7 +69,7 @@ def _unused_values(draft: Draft, select: exp.Select) -> Iterator[Slip]:
 
 
 def _unrelated_lists(draft: Draft, select: exp.Select) -> Iterator[Slip]:
-    for _, sought, (table, listed) in unmatched_lists(draft):
+    for sought, (table, listed) in unmatched_lists(draft):
         keys = matches_of(draft, *sought)
         if keys and (table, listed.name) not in keys:
             choices = listing(f"{identifier(home)}.{identifier(name)}" for home, name in keys)
@@ -96,7 +90,7 @@ def _another_measure(draft: Draft, select: exp.Select) -> Iterator[Slip]:
     """Asked for what the tables lack, a model gives a nearby column under that name."""
     for part in select.expressions:
         uses, claimed = list(part.find_all(exp.Column)), stems(part.alias) - _OF_A_STATISTIC
-        if len(claimed) < 2 or len(uses) != 1 or not claimed <= draft.words - _schema_words(draft):
+        if len(claimed) < 2 or len(uses) != 1 or not claimed <= draft.words - draft.schema_words:
             continue
         stored = draft.stored(uses[0])
         is_described = stored and stored[1].frame.attrs.get("columns")

@@ -9,6 +9,7 @@ from nbagent.core.wording import stems
 from nbagent.tables.mending.draft import Draft
 from nbagent.tables.mending.values import plain_spelling
 
+IF_IT_FAILS, _IF_LACKING = 0.001, 0.2
 _COUNTING = ("zero", "one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten")
 _NUMBER = re.compile(r"(?<![\w.-])\d+(?:,\d{3})*(?:\.\d+)?(?![\w%-]|\.\d)")
 _ASKS_FOR_IDS = re.compile(r"(?i)\bids\b|\bid(?:,| and| of)")
@@ -21,17 +22,21 @@ def _said(draft: Draft) -> set[str]:
 
 
 def _idle_joins(draft: Draft) -> int:
-    """Tables at the end of a chain of joins, which the prompt and the other clauses pass over."""
-    idle = 0
+    """Tables that lead to no other, and that the prompt and the other clauses pass over."""
+    idle, said = 0, _said(draft)
     for select in draft.selects():
         joins = select.args.get("joins") or []
         uses = (use for use in select.find_all(exp.Column) if not use.find_ancestor(exp.Join))
         read = {table for use in uses for _, table in draft.owners(use)}
         words = stems(" ".join(read))
-        for table in (draft.frame_of(join.this) for join in joins[::-1]):
-            if not table or table in read or (stems(table) - words - _SAY_NOTHING) & _said(draft):
+        for join in joins[::-1]:
+            table = draft.frame_of(join.this)
+            if table and table not in read and not (stems(table) - words - _SAY_NOTHING) & said:
+                idle += 1
+            elif join.args.get("on"):
+                read |= {t for use in join.find_all(exp.Column) for _, t in draft.owners(use)}
+            else:
                 break
-            idle += 1
     return idle
 
 
@@ -96,5 +101,13 @@ _FACTORS = {
 }
 
 
-def fit(draft: Draft) -> float:
+def _asks_for_what_is_lacking(draft: Draft) -> bool:
+    names = (stems(use.name) for select in draft.selects() for use in draft.strays(select))
+    return any(words and words <= draft.words - draft.schema_words for words in names)
+
+
+def fit(draft: Draft, can_run: bool) -> float:
+    if not can_run:
+        # Its error lets the model decline. Any query that runs has put another column in its place.
+        return _IF_LACKING if _asks_for_what_is_lacking(draft) else IF_IT_FAILS
     return math.prod(factor ** count(draft) for count, factor in _FACTORS.items())

@@ -8,6 +8,7 @@ from nbagent.core.wording import stems
 from nbagent.tables.columns import Column
 from nbagent.tables.links import ROWS_READ, key_values
 from nbagent.tables.mending.draft import Draft, is_an_alias, name_node, uses_in
+from nbagent.tables.mending.keys import is_mistaken, referent
 
 Stored = tuple[str, Column]
 
@@ -35,20 +36,27 @@ def swap_tables(draft: Draft) -> None:
         draft.note(f"Read {home}, and not {sources[0]}, which the query has no use for.")
 
 
-def unmatched_lists(draft: Draft) -> Iterator[tuple[exp.Expr, Stored, Stored]]:
-    """What a subquery lists, where no value of it is one of those that are sought in it."""
+def _lists(draft: Draft) -> Iterator[tuple[exp.Expr, Stored, Stored]]:
+    """What each subquery of one column lists, the column that is sought in it, and its own."""
     for test in draft.tree.find_all(exp.In, exp.EQ):
         inner = test.args.get("query") or test.args.get("expression")
         inner = inner.this if isinstance(inner, exp.Subquery) else None
         if not isinstance(inner, exp.Select) or len(inner.expressions) != 1:
             continue
         sought, listed = draft.stored(test.this), draft.stored(inner.expressions[0])
-        if not (sought and listed) or inner.args.get("group"):
-            continue
-        values = [{*key_values(column)} for _, column in (sought, listed)]
-        is_whole = max(len(sought[1].values), len(listed[1].values)) <= ROWS_READ
-        if all(values) and is_whole and not values[0] & values[1]:
+        if sought and listed and not inner.args.get("group"):
             yield inner.expressions[0], sought, listed
+
+
+def _are_apart(*sides: Stored) -> bool:
+    one, other = ({*key_values(column)} for _, column in sides)
+    is_whole = all(len(column.values) <= ROWS_READ for _, column in sides)
+    return bool(one and other and is_whole and not one & other)
+
+
+def unmatched_lists(draft: Draft) -> Iterator[list[Stored]]:
+    """Where no value that a subquery lists is one of those that are sought in it."""
+    return (sides for _, *sides in _lists(draft) if _are_apart(*sides))
 
 
 def matches_of(draft: Draft, table: str, column: Column) -> list[tuple[str, str]]:
@@ -61,8 +69,13 @@ def matches_of(draft: Draft, table: str, column: Column) -> list[tuple[str, str]
 
 def mend_listed_keys(draft: Draft) -> None:
     """`port IN (SELECT town FROM ports)`, where port refers to their id."""
-    for use, sought, (table, listed) in unmatched_lists(draft):
+    for use, sought, (table, listed) in _lists(draft):
         keys = [name for home, name in matches_of(draft, *sought) if home == table]
-        if len(keys) == 1 and keys[0] != listed.name:
+        # Two tables' ids may both count from 1.
+        is_wrong = is_mistaken(draft, [(sought[0], sought[1].name), (table, listed.name)])
+        if is_wrong and sought[0] == table and referent(draft, table, sought[1].name)[0] != table:
+            keys = [sought[1].name]
+        is_wrong = is_wrong or _are_apart(sought, (table, listed))
+        if is_wrong and len(keys) == 1 and keys[0] != listed.name:
             use.set("this", name_node(keys[0]))
             draft.note(f"Matched {sought[1].name} with {keys[0]}, and not {listed.name}.")

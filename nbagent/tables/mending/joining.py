@@ -5,12 +5,12 @@ from collections.abc import Collection, Iterator
 from sqlglot import exp
 
 from nbagent.core.wording import stems
-from nbagent.tables.links import Link, key_values
+from nbagent.tables.links import Link
 from nbagent.tables.mending.draft import Draft, is_an_alias, name_node, uses_in
+from nbagent.tables.mending.keys import is_mistaken, referent
 from nbagent.tables.mending.quantifiers import mend_quantifiers
-from nbagent.tables.query import squashed
 
-_LONGEST_PATH, _MOST_UNKNOWN = 5, 0.2
+_LONGEST_PATH = 5
 _IN_ANY_TABLE = stems("name title description id type")
 # A table, and the link that joins it to one before it.
 Path = list[tuple[str, Link]]
@@ -32,43 +32,6 @@ def _shortest(draft: Draft, placed: Collection[str], goals: Collection[str]) -> 
             return arrived[0] if len(arrived) == 1 else None
         passed |= {end for end, _ in paths}
     return None
-
-
-def _referent(draft: Draft, table: str, column: str) -> tuple[str, str]:
-    for link in draft.links:
-        if (link.table, squashed(link.column)) == (table, squashed(column)):
-            return link.target, squashed(link.key)
-    return table, squashed(column)
-
-
-def _is_a_second_key(draft: Draft, side: tuple[str, str], key: tuple[str, str]) -> bool:
-    """Whether it has the key's values, as `assignee` does, and is not its own table's key."""
-    values, known = (key_values(draft.columns(t)[squashed(name)]) for t, name in (side, key))
-    is_first = squashed(side[1]) == next(iter(draft.columns(side[0])))
-    if _referent(draft, *side)[0] != side[0] or (is_first and len(set(values)) == len(values)):
-        return False
-    return len(set(values) - set(known)) <= _MOST_UNKNOWN * len(set(values))
-
-
-def _is_mistaken(draft: Draft, sides: list[tuple[str, str]]) -> bool:
-    """Whether two columns are joined that have nothing to do with each other."""
-    one, other = (_referent(draft, *side) for side in sides)
-    if one == other:
-        return False
-    first, second = (set(key_values(draft.columns(t)[squashed(name)])) for t, name in sides)
-    if not (first and second):
-        return False
-    are_apart = not first & second and all(draft.seen(table).is_whole for table, _ in sides)
-    if not are_apart and all(stems(name) <= draft.words for _, name in sides):
-        return False
-    keys = {(link.target, squashed(link.key)) for link in draft.links}
-    if one in keys and other in keys:
-        return True
-    if squashed(sides[0][1]) == squashed(sides[1][1]):
-        return are_apart
-    if one in keys:
-        return not _is_a_second_key(draft, sides[1], one)
-    return other in keys and not _is_a_second_key(draft, sides[0], other)
 
 
 def _equalities(join: exp.Join) -> Iterator[exp.EQ]:
@@ -93,7 +56,7 @@ def _is_broken(draft: Draft, join: exp.Join, earlier: dict[str, str]) -> bool:
         pairs.append([(own[0][1], name) for own, name in owners])
     if not pairs:
         return _is_only_a_filter(draft, join)
-    return all(_is_mistaken(draft, sides) for sides in pairs)
+    return all(is_mistaken(draft, sides) for sides in pairs)
 
 
 def _is_only_a_filter(draft: Draft, join: exp.Join) -> bool:
@@ -217,7 +180,7 @@ def _requalify(draft: Draft, select: exp.Select) -> None:
         owners_now = draft.owners(use)
         if len(owners_now) < 2 or use.name.lower() in shared or is_an_alias(use, select):
             continue
-        is_one_key = len({_referent(draft, table, use.name) for _, table in owners_now}) == 1
+        is_one_key = len({referent(draft, table, use.name) for _, table in owners_now}) == 1
         if is_one_key and not any(join.side or join.method or join.kind for join in joins):
             use.set("table", name_node(owners_now[0][0]))
             draft.note(f"Read {use.name} from {owners_now[0][1]}.")

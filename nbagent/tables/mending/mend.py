@@ -6,13 +6,20 @@ from typing import Any
 from sqlglot.errors import ParseError
 
 from nbagent.core.intent import Slip
+from nbagent.tables.mending.bounds import mend_bounds
 from nbagent.tables.mending.draft import Draft
 from nbagent.tables.mending.findings import findings
-from nbagent.tables.mending.fit import fit
+from nbagent.tables.mending.fit import IF_IT_FAILS, fit
 from nbagent.tables.mending.grouping import mend_groups
 from nbagent.tables.mending.homing import mend_listed_keys, swap_tables
 from nbagent.tables.mending.joining import mend_joins
-from nbagent.tables.mending.naming import mend_columns, mend_counted, mend_tables, mend_years
+from nbagent.tables.mending.naming import (
+    mend_columns,
+    mend_counted,
+    mend_references,
+    mend_tables,
+    mend_years,
+)
 from nbagent.tables.mending.pruning import drop_needless_joins
 from nbagent.tables.mending.quantifiers import mend_contradictions, mend_quantifiers
 from nbagent.tables.mending.ranking import drop_unasked_limit, pick_the_best, sort_periods_by_time
@@ -38,6 +45,7 @@ from nbagent.tables.query import names_in, read_query
 
 _REPAIRS = (
     mend_tables,
+    mend_references,
     mend_columns,
     mend_counted,
     swap_tables,
@@ -54,6 +62,7 @@ _REPAIRS = (
     mend_listed_keys,
     mend_memberships,
     mend_numbers,
+    mend_bounds,
     match_every_spelling,
     count_spellings_once,
     mend_exclusions,
@@ -96,8 +105,10 @@ def first_finding(
         return Slip("The query has a syntax error.", "Keep it simple: use no FILTER and no OVER.")
 
 
-def fit_of(query: str, frames: Mapping[str, Any], prompt: str, earlier: str = "") -> float:
+def fit_of(
+    query: str, frames: Mapping[str, Any], prompt: str, earlier: str = "", can_run: bool = True
+) -> float:
     try:
-        return fit(_draft(query, frames, prompt, earlier))
+        return fit(_draft(query, frames, prompt, earlier), can_run)
     except Exception:  # as in `mended`
-        return 1.0
+        return 1.0 if can_run else IF_IT_FAILS

@@ -29,6 +29,19 @@ def mend_tables(draft: Draft) -> None:
             table.set("this", name_node(alike[0]))
 
 
+def mend_references(draft: Draft) -> None:
+    """A model copies `ports(id)` from the REFERENCES in a table's description."""
+    for call in list(draft.tree.find_all(exp.Anonymous)):
+        select, name = call.parent_select, call.name.lower()
+        sources = draft.sources(select) if select else {}
+        aliases = [alias for alias, table in sources.items() if str(table).lower() == name]
+        if len(aliases) == len(call.expressions) == 1 and isinstance(
+            use := call.expressions[0], exp.Column
+        ):
+            call.replace(exp.Column(this=use.this, table=name_node(aliases[0])))
+            draft.note(f"Read {use.name} from {call.name}.")
+
+
 def _namesakes(draft: Draft, select: exp.Select, use: exp.Column) -> Iterator[tuple[str, str]]:
     for alias, table in draft.sources(select).items():
         if use.table.lower() in ("", alias) and not draft.homes(use.name):

@@ -23,6 +23,12 @@ _NONE_OF = re.compile(
     r"(?i)\b(?:without|with no|ha(?:s|ve|d) no|never (?:had|made)|(?:not|n['’]t) ha(?:ve|d))"
     r" (?:an?y? )?(\w+(?: \w+)?)"
 )
+_LEAVES_OUT = re.compile(
+    r"(?i)\b(?:skip|ignor|exclud|drop|omit|remov|leav\w+ out)\w* (?:\w+ ){1,3}$"
+)
+_BY_PERIOD = re.compile(
+    r"(?i)\b(?:by|per|(?:for|in) each) (year|quarter|month|week)\b|\b(month|quarter|year|week)ly\b"
+)
 _NEGATES = re.compile(r"\b(?:NOT|ANTI|EXCEPT|EXCLUDE|IS NULL|LEFT JOIN)\b|<|= 0")
 _A_COLUMN = re.compile(r"(?i)^the |[ _](?:columns?|fields?|ids?|names?)$")
 _NAMES_OF = re.compile(r"(?i)\bnames? (?:and \w+ )?of (?:(?:the|all|each|every|those) )*(\w+)")
@@ -37,6 +43,19 @@ def _missing_groups(draft: Draft, select: exp.Select) -> Iterator[Slip]:
             name = identifier(column)
             text = f"The prompt says “{phrase}”, and the query has no GROUP BY {name}."
             yield Slip(text, f"Group by {name}.", f"SELECT {name},")
+
+
+def _missing_periods(draft: Draft, select: exp.Select) -> Iterator[Slip]:
+    said, columns = _BY_PERIOD.search(draft.prompt), draft.columns_in(select)
+    dates = [column.name for column in columns if column.values.dtype.kind == "M"]
+    if not said or len(dates) != 1 or dates[0].lower() in draft.used or not select.find(exp.Group):
+        return
+    period = (said[1] or said[2]).lower()
+    if not {period, f"{period}l"} & draft.schema_words:
+        yield Slip(
+            f"The prompt says “{said[0]}”, and the query does not look at {dates[0]}.",
+            f"Group by DATE_TRUNC('{period}', {identifier(dates[0])}).",
+        )
 
 
 def _missing_best(draft: Draft, select: exp.Select) -> Iterator[Slip]:
@@ -102,7 +121,9 @@ def _missing_negation(draft: Draft, select: exp.Select) -> Iterator[Slip]:
     said, query = _NONE_OF.search(draft.prompt), draft.tree.sql("duckdb")
     named = [t for t in draft.own_tables if said and stems(t) <= stems(said[1]) | {"of"}]
     others = [t for t in draft.sources(select).values() if t not in named]
-    if said and named and others and not (_NEGATES.search(query) or _A_COLUMN.search(said[1])):
+    if not said or _A_COLUMN.search(said[1]) or _LEAVES_OUT.search(draft.prompt[: said.start()]):
+        return
+    if named and others and not _NEGATES.search(query):
         yield Slip(
             f"The prompt says “{said[0]}”, and the query leaves nothing out.",
             f"Use NOT IN with a subquery of {identifier(named[0])}.",
@@ -121,6 +142,7 @@ def _nested_totals(draft: Draft, select: exp.Select) -> Iterator[Slip]:
 SHAPE_CHECKS = (
     _nested_totals,
     _missing_groups,
+    _missing_periods,
     _missing_best,
     _lost_columns,
     _missing_count,

@@ -48,7 +48,7 @@ def findings(to: Target, values: Array) -> set[str]:
         return found | ({"century"} if dates.doubtful_century.any() else set())
     if to == "boolean":
         return set()
-    numbers = Numbers(texts)
+    numbers = Numbers(texts, has_measures=True)
     found = {f"mark {mark}" for mark in numbers.proven} | {f"unit {u}" for u in numbers.units}
     found |= {"comma"} if (numbers.two_ways & fits(texts, ".*,.*")).any() else set()
     return found | ({"zeros"} if fits(texts, r"0\d+").any() else set())
@@ -94,7 +94,7 @@ class Conversion:
         }
 
     def _as_numbers(self, texts: Array) -> tuple[Array, dict[str, Mask]]:
-        numbers = Numbers(texts)
+        numbers = Numbers(texts, has_measures=True)
         floats = numbers.read(self.decimal or ".").cast(pa.float64(), safe=False)
         faults = {
             "is not a number": ~mask(pc.is_finite(floats)),

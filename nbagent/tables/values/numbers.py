@@ -17,6 +17,8 @@ MOST_DIGITS = 15
 _PARTS = r"(?P<before>\D*?)(?P<digits>[.,]?\d(?:[\d.,'’ ]*\d)?(?:[eE][+-]?\d{1,3})?)(?P<after>\D*)"
 _CODES = "USD|EUR|GBP|JPY|CHF|CAD|AUD|NZD|CNY|INR|SEK|NOK|DKK|PLN|CZK|HUF|BRL|MXN|ZAR|SGD|HKD|KRW"
 _UNIT = re.compile(rf"[A-Z]{{0,2}}[$€£¥₹₩₽₺₪₫฿₦₱]|%|\b(?:{_CODES}|kr|Fr|zł|Kč|Ft)\b\.?(?!#)")
+# None is a scale, as k and m may be.
+MEASURE = "(?i:kg|g|lbs?|oz|km|cm|mm|mi|ft|ml|l|kwh?|h|hrs?|hours?|mins?|minutes?|days?|pcs|units?)"
 _SAME_UNIT = {"USD": "$", "US$": "$", "EUR": "€", "GBP": "£", "JPY": "¥", "INR": "₹"}
 _SIGNS = {"#": 1, "+#": 1, "-#": -1, "#-": -1, "(#)": -1}
 
@@ -33,9 +35,11 @@ def _grammar(decimal: str, thousands: str) -> str:
 _GRAMMARS = {".": _grammar(".", ","), ",": _grammar(",", ".")}
 
 
-def _sign_and_unit(shape: str) -> tuple[int, str]:
+def _sign_and_unit(shape: str, has_measures: bool) -> tuple[int, str]:
     """Of what surrounds the digits, with # in their place. The sign is 0 if it is no number."""
     unit = _UNIT.search(shape)
+    if has_measures and not unit and (measure := re.fullmatch(rf"(.?#) ?({MEASURE})\.?", shape)):
+        return _sign_and_unit(measure[1], False)[0], measure[2].lower().removesuffix("s")
     rest = _UNIT.sub("", shape, count=1).replace(" ", "").replace("−", "-").replace("–", "-")
     return _SIGNS.get(rest, 0), _SAME_UNIT.get(unit[0], unit[0]) if unit else ""
 
@@ -43,12 +47,13 @@ def _sign_and_unit(shape: str) -> tuple[int, str]:
 class Numbers:
     """Tidied texts, taken apart. Any of them may be no number."""
 
-    def __init__(self, texts: Array) -> None:
+    def __init__(self, texts: Array, has_measures: bool = False) -> None:
+        """Unasked, 12 kg stays text: nothing else would say that the column is in kilograms."""
         parts = groups(texts, _PARTS)
         self._digits = parts["digits"]
         around = pc.binary_join_element_wise(parts["before"], parts["after"], "#")
         shapes = around.fill_null("").dictionary_encode()
-        known = [_sign_and_unit(shape) for shape in shapes.dictionary.to_pylist()]
+        known = [_sign_and_unit(shape, has_measures) for shape in shapes.dictionary.to_pylist()]
         places = shapes.indices.to_numpy()
         self._signs = np.array([sign for sign, _ in known], dtype=np.int64)[places]
         self._units = np.array([unit for _, unit in known], dtype="U8")[places]

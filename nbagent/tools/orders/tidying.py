@@ -57,6 +57,7 @@ _BEYOND = {
     r"|^\W*(?:just the _|unique _|_ in _ with)",
     "clean_text": rf"{_DENIES}|\b(?:characters|digits|letters long|all (?:white ?)?spaces?)\b",
     "convert_column": f"{_DENIES}|{_COMPUTES}",
+    "unpivot": r"\b(?:only|just) (?:for |the |those )*(?:_|rows) (?:that|which|with|whose|where)\b",
     "pivot": r"[<>%]|\b(?:percent|share|normali|standard dev|std"
     r"|variance|distinct|unique|min\w* and)",
 }

@@ -57,6 +57,13 @@ def test_an_index_that_is_changed_becomes_a_column():
     assert result["line"].tolist() == ["7", "8", "9"]
 
 
+def test_a_number_may_carry_one_unit_of_measure():
+    assert converted(["1 hr", "-2.5 Hrs", "1,200hrs", "4"], "number") == ([1, -2.5, 1200, 4], [])
+    assert converted(["5 kg", "5 k", "5m"], "number") == ([5], ["x is not a number"] * 2)
+    mixed = {"t": pd.DataFrame({"x": ["5 kg", "900 g"]})}
+    assert "mixes g, kg" in call("convert_column", mixed, frame="t", column="x", to="number").error
+
+
 def test_a_date_that_can_be_read_two_ways_is_rejected_until_told():
     days = ["03/04/2025", "04/04/2025"]
     assert converted(days, "date")[1] == ["x may have the day or the month first (give dayfirst)"]
