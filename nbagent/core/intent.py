@@ -11,7 +11,11 @@ from nbagent.core.model import Turn
 _STATISTICS = (
     (r"average|avg|(?:^|the )mean", "AVG", r"(?:avg|mean)\s*\(|/"),
     (r"median", "MEDIAN", r"(?:median|quantile|percentile)\w*\s*\("),
-    (r"percentile", "QUANTILE_CONT(column, fraction)", r"(?:median|quantile|percent|ntile|cume)"),
+    (
+        r"percentile|quartiles?",
+        "QUANTILE_CONT(column, fraction)",
+        r"(?:median|quantile|percent|ntile|cume)",
+    ),
     (r"variance", "VARIANCE", r"var\w*\s*\(|-"),
     (r"standard deviation", "STDDEV", r"(?:std\w*|sqrt)\s*\("),
 )
@@ -36,6 +40,7 @@ RELATIVE_PERIOD = re.compile(
 _ADDS_A_COLUMN = re.compile(
     r"(?i)\b(?:add(?! up)|append|(?<!the )new|extra|extend|derive|create|give (?!me|us)\w+ an?)\b"
     r"(?: (?!(?:table|dataframe|frame|of|in|from|the)\b)\S+){0,5} col(?:umn)?s?\b|^add \w+_\w+ to "
+    r"|\b(?:add|put|append|attach) (?:\S+ ){1,5}(?:on|onto|to) (?:\S+ ){1,3}as \w+\b(?![./])"
 )
 FORMULA = re.compile(
     r"(?i)[\w)] ?[*×÷] ?[\w(]| [x/+] |\b(?:divided by|multiplied|times the|minus|plus \d)"

@@ -24,7 +24,7 @@ from nbagent.core.summary import summarize
 from nbagent.core.wording import listing, shorten
 
 _MOST_FAILED_STEPS_IN_A_ROW = 3
-# Most queries that SmolLM3 writes with a lower probability are wrong.
+# Below this, SmolLM3's query is several times likelier to be wrong.
 _LEAST_SURENESS = 0.02
 _IS_NO_SELECT = re.compile(
     r"\s*(?!SELECT|WITH|FROM|PIVOT|UNPIVOT)\S|.*\bINTO\b", re.IGNORECASE | re.DOTALL

@@ -94,6 +94,13 @@ MENDED = [
     ("hauls of no more than 2 kg", "SELECT count(*) FROM hauls WHERE kg < 2", [(2,)]),
     ("hauls over 8 kg", "SELECT count(*) FROM hauls WHERE kg >= 8", [(1,)]),
     ("in Cork", "SELECT count(*) FROM boats JOIN ports p ON port = ports(id) WHERE town = 'Cork'", [(2,)]),
+    ("lower quartile of kg", "SELECT median(kg) FROM hauls", [(2,)]),
+    ("nets over 15 euros", "SELECT count(*) FROM nets WHERE cost > 'EUR 15.00'", [(2,)]),
+    ("tidy states", "SELECT lower(trim(state)) AS state, count(*) FROM nets GROUP BY state", [("torn", 2), ("whole", 1)]),
+    ("kg by landing year", "SELECT landed, sum(kg) FROM hauls GROUP BY landed ORDER BY landed", [(pd.Timestamp(2024, 1, 1), 31)]),
+    ("yearly kg", "SELECT landed AS y, sum(kg) FROM hauls GROUP BY 1", [(pd.Timestamp(2024, 1, 1), 31)]),
+    ("share of sloops", "SELECT 100 * count(*) / count(*) FROM boats WHERE rig = 'Sloop'", [(50,)]),
+    ("share in ketches", "SELECT round(sum(metres) / sum(sum(metres)) OVER () * 36) FROM boats WHERE rig = 'Ketch'", [(12,)]),
     ("cost of nets", "SELECT sum(cost) FROM nets", [(1230.5,)]),
 ]  # fmt: skip
 
@@ -114,6 +121,10 @@ SOUND = [
     ("hauls under 2 or over 8 kg", "SELECT * FROM hauls WHERE kg < 2 OR kg > 8"),
     ("over 8 kg, by boats of 8 metres or more", f"SELECT kg {HAULED} WHERE kg > 8 AND metres >= 8"),
     ("kg by rig, skipping hauls with no boat", f"SELECT rig, sum(kg) {HAULED} GROUP BY rig"),
+    ("kg for each day, sorted by month", "SELECT landed, sum(kg) FROM hauls GROUP BY landed"),
+    ("mean kg of ling", "SELECT sum(kg) / count(*) FROM hauls WHERE fish = 'Ling'"),
+    ("share of big ling", "SELECT count(*) FILTER (kg > 3) / count(*) FROM hauls WHERE fish = 'Ling'"),
+    ("repeated boats", "SELECT boat_id, count(*) FROM boats GROUP BY boat_id HAVING count(*) > 1"),
     ("a few towns", "SELECT town FROM ports LIMIT 2"),
     ("months from a to z", "SELECT monthname(landed) AS m FROM hauls ORDER BY m"),
     ("nets that are exactly Torn", "SELECT count(*) FROM nets WHERE state = 'Torn'"),
@@ -148,6 +159,7 @@ SENT_BACK = [
     ("per fish, the boat with the most kg", "SELECT fish, boat_id, sum(kg) FROM hauls GROUP BY 1, 2", "DISTINCT ON (fish)"),
     ("keep the last of each boat since 2023", "SELECT boat_id, max(landed) FROM hauls GROUP BY boat_id", "DISTINCT ON"),
     ("kg by quarter", "SELECT fish, sum(kg) FROM hauls GROUP BY fish", "DATE_TRUNC('quarter', landed)"),
+    ("of big hauls, the share of ling", "SELECT sum(kg) / sum(kg) FROM hauls WHERE kg > 1 AND fish = 'Ling'", "100 *"),
     ("how many hauls?", "SELECT * FROM hauls", "COUNT"),
     ("what % of kg is each fish", "SELECT fish, sum(kg) FROM hauls GROUP BY fish", "100 *"),
     ("rigs, ignoring case", "SELECT count(DISTINCT rig) FROM boats", "LOWER"),
@@ -191,6 +203,18 @@ def test_a_sound_query_is_left_alone(prompt, written):
 def test_a_subquery_of_the_wrong_key_is_mended_though_both_count_from_one(written):
     frames = {"ports": FRAMES["ports"], "boats": FRAMES["boats"].assign(boat_id=[1, 2, 3, 4])}
     assert rows_of(play([sql(written), "Done."], frames, "home of Cod").value) == [("Cork",)]
+
+
+def test_counting_each_row_once_is_a_warning():
+    written = "SELECT boat_id, count(*) FROM boats GROUP BY boat_id"
+    run = play([sql(written), "Done."], FRAMES, "number of refits per boat")
+    assert run.warnings == ["Each boat_id is in one row of boats, so no count is over 1."]
+
+
+def test_a_count_fits_only_a_prompt_that_may_ask_for_one():
+    written = "SELECT count(*) FROM hauls WHERE kg > 3"
+    assert fit_of(written, FRAMES, "hauls over 3 kg") < 1
+    assert fit_of(written, FRAMES, "how many hauls over 3 kg") == 1
 
 
 def test_an_idle_join_fits_badly_wherever_it_stands():

@@ -41,6 +41,9 @@ SETTLED = [
     ("matrix of total page count, format across and branch down", "pivot", BY_FORMAT | {"values": "Page Count", "aggregate": "sum"}),
     ("number of loans with a column per format and a row per branch", "pivot", BY_FORMAT | {"aggregate": "count"}),
     ("targets with a row for each branch and month", "unpivot", {"columns": MONTHS, "name": "month"}),
+    ("matrix of longest page count, format across and branch down", "pivot", BY_FORMAT | {"values": "Page Count", "aggregate": "max"}),
+    ("cut loans down to the earliest taken loan at each branch", "dedupe", {"columns": ["Branch"], "order_by": "taken"}),
+    ("targets wide -> long", "unpivot", {"columns": MONTHS}),
     ("melt jan to mar in targets", "unpivot", {"columns": MONTHS[:3]}),
 ]  # fmt: skip
 
@@ -98,6 +101,7 @@ def test_what_is_open_is_left_to_the_model(prompt):
         "trim shelf mark to 1 characters",
         "loans with non-numeric deposit",
         "unique values in columns branch and format",
+        "matrix of the fattest page count by branch and format",
         "melt jan to mar in targets, only rows that have a jan",
         "matrix of standard deviation of page count by branch and format",
     ],
@@ -119,6 +123,7 @@ def test_a_total_of_each_once_is_two_steps():
     [
         ("new column on loans: late fee / page count", "SELECT *,"),
         ("total fee by branch, with an extra share column", ""),
+        ("put the fee for a page on loans as page_fee", "SELECT *,"),
         ("add up the fee column", ""),
         ("create a table with columns branch and format", ""),
         ("give me an average of the fee column", ""),

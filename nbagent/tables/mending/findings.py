@@ -11,7 +11,9 @@ from nbagent.core.intent import Slip
 from nbagent.core.wording import listing, shorten, stems
 from nbagent.tables.mending.draft import Draft
 from nbagent.tables.mending.homing import matches_of, unmatched_lists
+from nbagent.tables.mending.periods import missing_periods
 from nbagent.tables.mending.shapes import SHAPE_CHECKS
+from nbagent.tables.mending.shares import whole_shares
 from nbagent.tables.mending.spellings import IN_ANY_SPELLING, is_excluded
 from nbagent.tables.mending.values import plain_spelling, sought_texts, texts_of
 from nbagent.tables.mentions import phrases_in
@@ -126,6 +128,8 @@ _CHECKS: tuple[Callable[[Draft, exp.Select], Iterator[Slip]], ...] = (
     _unused_values,
     _unrelated_lists,
     _missing_period,
+    missing_periods,
+    whole_shares,
     *SHAPE_CHECKS,
     _exact_spelling,
     _another_measure,

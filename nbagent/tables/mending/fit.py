@@ -13,6 +13,10 @@ IF_IT_FAILS, _IF_LACKING = 0.001, 0.2
 _COUNTING = ("zero", "one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten")
 _NUMBER = re.compile(r"(?<![\w.-])\d+(?:,\d{3})*(?:\.\d+)?(?![\w%-]|\.\d)")
 _ASKS_FOR_IDS = re.compile(r"(?i)\bids\b|\bid(?:,| and| of)")
+_MAY_COUNT = re.compile(
+    r"(?i)#|\b(?:how|count\w*|number|no\.|nr|num|total|tally|amount|size|distinct|unique|different"
+    r"|any|is|are)\b"
+)
 _SAY_NOTHING = stems("id no name code number type of in the has data ref list")
 _TESTS = (exp.EQ, exp.NEQ, exp.In, exp.Like, exp.GT, exp.LT, exp.GTE, exp.LTE)
 
@@ -90,7 +94,14 @@ def _missing_ids(draft: Draft) -> int:
     return bool(_ASKS_FOR_IDS.search(draft.prompt) and not is_read)
 
 
+def _unasked_count(draft: Draft) -> int:
+    shown = [part.unalias() for part in draft.tree.expressions]
+    is_one_count = [*map(type, shown)] == [exp.Count] and not draft.tree.args.get("group")
+    return is_one_count and not _MAY_COUNT.search(f"{draft.earlier} {draft.prompt}")
+
+
 _FACTORS = {
+    _unasked_count: 0.1,
     _longer_names: 0.1,
     _missing_ids: 0.3,
     _idle_joins: 0.2,

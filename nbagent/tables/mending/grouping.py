@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from sqlglot import exp
 
 from nbagent.core.wording import listing
-from nbagent.tables.mending.draft import Draft, is_an_alias, uses_in
+from nbagent.tables.mending.draft import Draft, is_an_alias, unaliased, uses_in
 from nbagent.tables.query import squashed
 
 Place = tuple[str, str]
@@ -85,6 +85,21 @@ def _add_the_groups(draft: Draft, select: exp.Select) -> None:
         select.set("qualify", exp.Qualify(this=extreme))
         draft.note(f"Kept the rows that have the {total.sql('duckdb')}.")
         total.replace(total.this)
+
+
+def mend_hidden_keys(draft: Draft) -> None:
+    """After `LOWER(town) AS town`, GROUP BY town still means the column as it is stored."""
+    for select in draft.selects():
+        group = select.args.get("group")
+        for key in group.expressions if group else ():
+            if not isinstance(key, exp.Column) or key.table or not draft.owners(key):
+                continue
+            meant = unaliased(key, select)
+            names = {use.name.lower() for use in meant.find_all(exp.Column)}
+            is_plain = isinstance(meant, exp.Column) or meant.find(exp.AggFunc, exp.Window)
+            if names == {key.name.lower()} and not is_plain:
+                key.replace(meant.copy())
+                draft.note(f"Grouped by {key.name} as it is shown, and not as it is stored.")
 
 
 def mend_groups(draft: Draft) -> None:

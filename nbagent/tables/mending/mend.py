@@ -10,7 +10,7 @@ from nbagent.tables.mending.bounds import mend_bounds
 from nbagent.tables.mending.draft import Draft
 from nbagent.tables.mending.findings import findings
 from nbagent.tables.mending.fit import IF_IT_FAILS, fit
-from nbagent.tables.mending.grouping import mend_groups
+from nbagent.tables.mending.grouping import mend_groups, mend_hidden_keys
 from nbagent.tables.mending.homing import mend_listed_keys, swap_tables
 from nbagent.tables.mending.joining import mend_joins
 from nbagent.tables.mending.naming import (
@@ -20,9 +20,11 @@ from nbagent.tables.mending.naming import (
     mend_tables,
     mend_years,
 )
+from nbagent.tables.mending.periods import mend_periods
 from nbagent.tables.mending.pruning import drop_needless_joins
 from nbagent.tables.mending.quantifiers import mend_contradictions, mend_quantifiers
 from nbagent.tables.mending.ranking import drop_unasked_limit, pick_the_best, sort_periods_by_time
+from nbagent.tables.mending.shares import mend_shares
 from nbagent.tables.mending.spellings import (
     count_spellings_once,
     match_every_spelling,
@@ -57,6 +59,9 @@ _REPAIRS = (
     mend_spellings,
     mend_quantifiers,
     mend_groups,
+    mend_hidden_keys,
+    mend_periods,
+    mend_shares,
     mend_aggregate_filters,
     mend_group_filters,
     mend_listed_keys,

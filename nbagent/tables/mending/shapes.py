@@ -26,9 +26,6 @@ _NONE_OF = re.compile(
 _LEAVES_OUT = re.compile(
     r"(?i)\b(?:skip|ignor|exclud|drop|omit|remov|leav\w+ out)\w* (?:\w+ ){1,3}$"
 )
-_BY_PERIOD = re.compile(
-    r"(?i)\b(?:by|per|(?:for|in) each) (year|quarter|month|week)\b|\b(month|quarter|year|week)ly\b"
-)
 _NEGATES = re.compile(r"\b(?:NOT|ANTI|EXCEPT|EXCLUDE|IS NULL|LEFT JOIN)\b|<|= 0")
 _A_COLUMN = re.compile(r"(?i)^the |[ _](?:columns?|fields?|ids?|names?)$")
 _NAMES_OF = re.compile(r"(?i)\bnames? (?:and \w+ )?of (?:(?:the|all|each|every|those) )*(\w+)")
@@ -43,19 +40,6 @@ def _missing_groups(draft: Draft, select: exp.Select) -> Iterator[Slip]:
             name = identifier(column)
             text = f"The prompt says “{phrase}”, and the query has no GROUP BY {name}."
             yield Slip(text, f"Group by {name}.", f"SELECT {name},")
-
-
-def _missing_periods(draft: Draft, select: exp.Select) -> Iterator[Slip]:
-    said, columns = _BY_PERIOD.search(draft.prompt), draft.columns_in(select)
-    dates = [column.name for column in columns if column.values.dtype.kind == "M"]
-    if not said or len(dates) != 1 or dates[0].lower() in draft.used or not select.find(exp.Group):
-        return
-    period = (said[1] or said[2]).lower()
-    if not {period, f"{period}l"} & draft.schema_words:
-        yield Slip(
-            f"The prompt says “{said[0]}”, and the query does not look at {dates[0]}.",
-            f"Group by DATE_TRUNC('{period}', {identifier(dates[0])}).",
-        )
 
 
 def _missing_best(draft: Draft, select: exp.Select) -> Iterator[Slip]:
@@ -92,6 +76,17 @@ def _missing_count(draft: Draft, select: exp.Select) -> Iterator[Slip]:
     elif select.is_star:
         text = "The prompt asks how many, and the query lists them."
         yield Slip(text, "Use COUNT(*).", "SELECT COUNT(")
+
+
+def _counts_of_one(draft: Draft, select: exp.Select) -> Iterator[Slip]:
+    """Asked to count what the tables lack, a model counts each row once."""
+    group, totals = select.args.get("group"), list(select.find_all(exp.AggFunc))
+    if not group or select.args.get("joins") or select.args.get("having") or len(totals) != 1:
+        return
+    for table, key in filter(None, map(draft.stored, group.expressions)):
+        is_its_id = key.name == next(iter(draft.columns(table).values())).name
+        if is_its_id and isinstance(totals[0], exp.Count) and key.values.map(repr).is_unique:
+            yield Slip(f"Each {key.name} is in one row of {table}, so no count is over 1.")
 
 
 def _missing_share(draft: Draft, select: exp.Select) -> Iterator[Slip]:
@@ -142,11 +137,11 @@ def _nested_totals(draft: Draft, select: exp.Select) -> Iterator[Slip]:
 SHAPE_CHECKS = (
     _nested_totals,
     _missing_groups,
-    _missing_periods,
     _missing_best,
     _lost_columns,
     _missing_count,
     _missing_share,
     _missing_names,
     _missing_negation,
+    _counts_of_one,
 )

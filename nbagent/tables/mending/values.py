@@ -72,12 +72,17 @@ def mend_places(draft: Draft) -> None:
             draft.note(f"Looked for {literal(shorten(value, 60))} in {home.name}, which has it.")
 
 
+def _is_a_number(side: exp.Expr) -> bool:
+    """A model writes a bound as the column's values are, as in `price > '$30'`."""
+    return side.is_number or (side.is_string and text_numbers.is_plain_number(side.name))
+
+
 def _is_used_as_a_number(use: exp.Column, texts: list[str]) -> bool:
     around = use.parent
     if isinstance(around, _ADDS_UP):
         return True
     others = [side for side in around.iter_expressions() if side is not use] if around else []
-    if isinstance(around, _MIXES) and all(side.is_number for side in others):
+    if isinstance(around, _MIXES) and all(map(_is_a_number, others)):
         return True
     # Texts of one length, such as years, sort as their numbers do.
     return isinstance(around, exp.Min | exp.Max | exp.Ordered) and len(set(map(len, texts))) > 1
@@ -102,7 +107,12 @@ def mend_numbers(draft: Draft) -> None:
         numbers = set(texts).difference(gaps)
         if not numbers or not _is_used_as_a_number(use, texts):
             continue
+        around = use.parent.iter_expressions() if isinstance(use.parent, _MIXES) else ()
+        bounds = [side for side in around if side.is_string]
+        numbers |= {bound.name for bound in bounds}
         if all(map(text_numbers.is_plain_number, numbers)) and _has_one_unit(use, numbers):
+            for bound in bounds:
+                bound.replace(exp.Literal.number(re.sub("[^0-9.-]", "", bound.name)))
             # Stripping leaves nothing of a gap.
             number = f"regexp_replace({use.sql('duckdb')}, '[^0-9.-]', '', 'g')"
             number = f"nullif({number}, '')" if gaps else number

@@ -17,6 +17,7 @@ _WITH_IDS = re.compile(
 )
 _IN_DAYS = re.compile(r"(?i)\bdays (?:\w+ )?(?:between|from)\b|\b(?:how many|number of|in) days\b")
 _PERCENTILE = re.compile(r"(?i)\b(\d\d?)(?:st|nd|rd|th)?[ -]percentile|\bp(\d\d)\b")
+_QUARTILES = {25: "lower|first|1st|bottom", 75: "upper|third|3rd|top"}
 _WHICH = re.compile(
     r"(?i)\b(?:which|the) (\w+) (?:that|who|with|ha[sd]|is|was)\b.*\b(?:\w{3,}est|most|least)\b"
 )
@@ -56,7 +57,14 @@ def _has_a_quantile(draft: Draft) -> bool:
 def mend_percentiles(draft: Draft) -> None:
     """A small model knows no percentile but the median."""
     asked = {int(one or other) for one, other in _PERCENTILE.findall(draft.prompt)}
-    if len(asked) != 1 or "median" in draft.words or any(f"p{n}" in draft.used for n in asked):
+    asked |= {
+        share
+        for share, words in _QUARTILES.items()
+        if re.search(rf"(?i)\b(?:{words})[ -]quartile", draft.prompt)
+    }
+    if len(asked) != 1 or "quartiles" in draft.prompt.lower():
+        return
+    if "median" in draft.words or any(f"p{n}" in draft.used for n in asked):
         return
     if len(re.findall(r"\d(?:st|nd|rd|th)\b", draft.prompt)) > 1 or _has_a_quantile(draft):
         return

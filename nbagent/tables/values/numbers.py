@@ -17,8 +17,11 @@ MOST_DIGITS = 15
 _PARTS = r"(?P<before>\D*?)(?P<digits>[.,]?\d(?:[\d.,'’ ]*\d)?(?:[eE][+-]?\d{1,3})?)(?P<after>\D*)"
 _CODES = "USD|EUR|GBP|JPY|CHF|CAD|AUD|NZD|CNY|INR|SEK|NOK|DKK|PLN|CZK|HUF|BRL|MXN|ZAR|SGD|HKD|KRW"
 _UNIT = re.compile(rf"[A-Z]{{0,2}}[$€£¥₹₩₽₺₪₫฿₦₱]|%|\b(?:{_CODES}|kr|Fr|zł|Kč|Ft)\b\.?(?!#)")
-# None is a scale, as k and m may be.
-MEASURE = "(?i:kg|g|lbs?|oz|km|cm|mm|mi|ft|ml|l|kwh?|h|hrs?|hours?|mins?|minutes?|days?|pcs|units?)"
+# None is a scale, as k, m and T may be.
+MEASURE = (
+    "(?:t|(?i:kg|g|lbs?|oz|tonnes?|km|cm|mm|mi|ft|ml|l|kwh?|h|hrs?|hours?|mins?|minutes?|days?"
+    "|pcs|units?))"
+)
 _SAME_UNIT = {"USD": "$", "US$": "$", "EUR": "€", "GBP": "£", "JPY": "¥", "INR": "₹"}
 _SIGNS = {"#": 1, "+#": 1, "-#": -1, "#-": -1, "(#)": -1}
 

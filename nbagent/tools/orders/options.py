@@ -11,8 +11,8 @@ AGGREGATES = {
     "mean": r"\b(?:mean|average|avg)",
     "median": r"\bmedian",
     "count": r"\b(?:counts?\b|number of|how many)",
-    "max": r"\b(?:max|highest|largest)",
-    "min": r"\b(?:min\b|minimum|lowest|smallest)",
+    "max": r"\b(?:max|highest|largest|biggest|greatest|longest|heaviest)",
+    "min": r"\b(?:min\b|minimum|lowest|smallest|shortest|lightest)",
     "sum": r"\b(?:sum(?:s|med)?\b|total)",
 }
 # An option is offered if the clause has its cue. Where each value has a cue, that is its value.

@@ -88,8 +88,8 @@ def convert(order: Subject, arguments: Arguments) -> Narrowing:
 def _keys(order: Subject) -> list[str]:
     # What follows "keep the latest" is no key, until a "per".
     said = re.sub(
-        r"(?i)\b(?:(?:keep|retain)\w* (?:only |just )?|, )(?:the|its|their) .*?"
-        r"(?=\b(?:per|(?:for|of|from) (?:each|every))\b|$)",
+        r"(?i)\b(?:(?:keep\w*|retain\w*|to) (?:only |just )?|, )(?:the|its|their) .*?"
+        r"(?=\b(?:per|(?:for|of|from|on|in|at) (?:each|every))\b|$)",
         "",
         order.ask.clause,
     )

@@ -14,10 +14,11 @@ from nbagent.core.frames import labels_of
 from nbagent.core.glimpse import outline
 from nbagent.tools.orders.ask import LITERAL, mentioned, without_names
 from nbagent.tools.orders.cues import NEEDS_A_FILTER, Order
+from nbagent.tools.orders.options import AGGREGATES
 from nbagent.tools.orders.situation import Situation
 
 _EMPTY = r"\b(?:missing|empty|blanks?|nulls?|nans?|nas?|gaps?|unfilled|not (?:recorded|filled))\b"
-_EACH = r"(?:per|(?:for|of|from) (?:each|every))"
+_EACH = r"(?:per|(?:for|of|from|on|in|at) (?:each|every))"
 _A_ROW = r"\b(?:one|a|a single|1) (?:row|line|record|entry)"
 _ENDS = r"\b(?:first|last|latest|newest|oldest|earliest|most recent(?:ly)?|lowest|highest)\b(?! \d)"
 _TWINS = r"(?:duplicat\w+|dupes?|de-?dup\w*|repeat(?:s|ed)?|identical|copies)"
@@ -59,7 +60,8 @@ _BEYOND = {
     "convert_column": f"{_DENIES}|{_COMPUTES}",
     "unpivot": r"\b(?:only|just) (?:for |the |those )*(?:_|rows) (?:that|which|with|whose|where)\b",
     "pivot": r"[<>%]|\b(?:percent|share|normali|standard dev|std"
-    r"|variance|distinct|unique|min\w* and)",
+    r"|variance|distinct|unique|min\w* and|quartile|most|least|best|worst"
+    rf"|(?!{AGGREGATES['max']}|{AGGREGATES['min']})\w{{3,}}est\b)",
 }
 _KEEPS_THE_REST = re.compile(
     r"(?i)(?:keep\w*|show|return|leav\w+|give me) (?:me )?(?:all|every(?:thing)?|the (?:whole|full"
@@ -116,6 +118,7 @@ class _Prompt:
 def _lengthens(prompt: _Prompt) -> bool:
     if prompt.says(
         r"\b(?:unpivot|melt)|\b(?:long(?:er)?|tall)[ -](?:form|table|layout)|\bto long\b"
+        r"|\bwide\W+long\b"
     ):
         return True
     if len(prompt.tables) != 1 or any(dtype.kind == "M" for dtype in prompt.tables[0].dtypes):
@@ -129,6 +132,7 @@ def _lengthens(prompt: _Prompt) -> bool:
 def _widens(prompt: _Prompt) -> bool:
     return len(prompt.columns) > 1 and prompt.says(
         r"(?<!un)pivot|\bcross[ -]?tab|\b(?:matrix|grid|two.way|contingency)\b|\bto wide\b"
+        r"|\blong\W+wide\b"
         r"|\bwide (?:form|table|layout)|\bdown the (?:side|left)|\b(?:across|along) the top\b"
         rf"|\bcolumns? {_EACH}\b|\bown column"
         r"|\b(?:as|in|into|on|for) (?:the |separate )?columns\b(?! _)"
@@ -141,7 +145,8 @@ def _drops_twins(prompt: _Prompt) -> bool:
     return prompt.says(
         rf"\b{_GONE}\b.*{twins}|{twins}.*\b(?:{_GONE}|keep|clean|fix)\b|\bde-?dup"
         rf"|{_A_ROW} {_EACH} _(?: in _)?\W.*{_ENDS}"
-        rf"|(?=.*\b(?:keep|retain)\w* (?:\w+ ){{0,2}}(?!lowest|highest){_ENDS}).*\b{_EACH}\b"
+        rf"|(?=.*\b(?:(?:keep|retain)\w*|(?:cut|reduce|thin|collapse) _ (?:down )?to) "
+        rf"(?:\w+ ){{0,2}}(?!lowest|highest){_ENDS}).*\b{_EACH}\b"
     )
 
 

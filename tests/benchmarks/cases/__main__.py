@@ -13,8 +13,8 @@ from importlib import import_module
 from pathlib import Path
 
 SUITES = {
-    "seen": ["first", "second", "third", "fourth", "fifth", "sixth"],
-    "unseen": ["seventh", "eighth"],
+    "seen": ["first", "second", "third", "fourth", "fifth", "sixth", "seventh", "eighth"],
+    "unseen": ["ninth", "tenth"],
 }
 
 
