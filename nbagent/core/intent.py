@@ -10,6 +10,7 @@ from nbagent.core.model import Turn
 # The words for a statistic, its function, and every spelling in SQL that can give it.
 _STATISTICS = (
     (r"average|avg|(?:^|the )mean", "AVG", r"(?:avg|mean)\s*\(|/"),
+    (r"altogether|in total", "SUM", r"(?:sum|count)\s*\(|[+-]"),
     (r"median", "MEDIAN", r"(?:median|quantile|percentile)\w*\s*\("),
     (
         r"percentile|quartiles?",

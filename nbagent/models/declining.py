@@ -32,10 +32,11 @@ _FILLERS = stems(
     "a an the of for or and by per in on to data information s first last full "
     "count number total sum average mean median maximum minimum during from with that each "
     "is are was were have has been before after between than at most least "
-    "made done taken placed held recorded listed "
+    "made done taken placed held recorded listed missing unknown unmatched duplicate empty blank "
     "kg kilogram gram tonne litre liter gallon km kilometre mile metre meter amount quantity"
 )
 _SUPERLATIVE = re.compile(r"\b(?!interest|request|harvest|forest|contest|invest)\w{3,}est\b")
+_PARTICIPLE = re.compile(r" (?:\w{3,}ed|sent|sold|spent|paid|bought|given|won|lost)\b")
 _OF_DATES = stems(
     f"{' '.join([*calendar.month_name, *calendar.day_name])} q1 q2 q3 q4 "
     "year quarter month week weekend weekday day"
@@ -53,7 +54,12 @@ def is_borne_out(reply: str, request: Request) -> bool:
     earlier = (output for past in request.turns for step in past.steps for output in step.outputs)
     known = stems(" ".join([*turn.inputs.values(), *earlier, request.instructions]))
     lacking = _SUPERLATIVE.sub("", reply.removeprefix(OPENING).partition(". ")[0])
-    named = stems(lacking) - _FILLERS - stems(" ".join(turn.inputs))
+    subject, *told = _PARTICIPLE.split(lacking, maxsplit=1)
+    tables = stems(" ".join(turn.inputs))
+    # "Crates sent out" is the column of crates.
+    if told and (measure := stems(subject) - _FILLERS - tables) and measure <= known:
+        return False
+    named = stems(lacking) - _FILLERS - tables
     if known & {"timestamp", "timestamptz", "year"}:
         named = {word for word in named if not word.isdecimal()}
     if known & {"timestamp", "timestamptz"}:

@@ -15,7 +15,7 @@ from nbagent.tables.columns import Column, columns_of
 MOST_TABLES = 20
 _MOST_COLUMNS = 40
 ROWS_READ = 20_000
-_KEY_NAME = re.compile(r"(?i:(?:^|[ _])(?:id|key|code|no|nr|number|ref|sku))$|[a-z]I[dD]$")
+_KEY_NAME = re.compile(r"(?:^|[ _]|[a-z](?=[A-Z]))(?i:id|key|code|no|nr|number|ref|sku)$")
 _KEY_WORDS = stems("id key code no nr number ref")
 # The share of a column's values that its key must have: with the names to go by, and without.
 _IF_NAMED, _IF_UNNAMED = 0.5, 0.8

@@ -21,6 +21,7 @@ def links(**tables):
         ("BerthNo", [1, 2, 3], "number", [1, 2, 3, 4]),
         ("moored_at", ["A1", "B2", "C3", "A1"], "code", ["A1", "B2", "C3"]),
         ("place", [*range(1, 13), 1], "id", range(1, 13)),
+        ("MooredAt", [*range(1, 13), 1], "BerthNo", range(1, 13)),
     ],
 )
 def test_a_key_is_found_by_its_name_or_its_values(column, values, key, keys):

@@ -64,7 +64,7 @@ MENDED = [
     ("variance of kg", "SELECT stddev(kg) FROM hauls WHERE kg < 3", [(0.5,)]),
     ("second longest", "SELECT name FROM boats ORDER BY metres DESC LIMIT 2", [("Ada",)]),
     ("days between", "SELECT max(landed) - min(landed) FROM hauls", [(213,)]),
-    ("variance of prices", "SELECT round(var_pop(price)) FROM boats WHERE port = 1", [(30802500,)]),
+    ("population variance of prices", "SELECT round(var_pop(price)) FROM boats WHERE port = 1", [(30802500,)]),
     ("longest", "SELECT boat_name FROM boats WHERE boat_metres > 9", [("Bee",)]),
     ("empty ports", "SELECT town FROM ports WHERE NOT EXISTS (FROM boats WHERE boats.id = ports.id)", [("Leith",)]),
     ("boats by port and town", "SELECT town, count(*) FROM boats JOIN ports ON port = town GROUP BY town", [("Cork", 2), ("Hull", 2)]),
@@ -101,6 +101,9 @@ MENDED = [
     ("yearly kg", "SELECT landed AS y, sum(kg) FROM hauls GROUP BY 1", [(pd.Timestamp(2024, 1, 1), 31)]),
     ("share of sloops", "SELECT 100 * count(*) / count(*) FROM boats WHERE rig = 'Sloop'", [(50,)]),
     ("share in ketches", "SELECT round(sum(metres) / sum(sum(metres)) OVER () * 36) FROM boats WHERE rig = 'Ketch'", [(12,)]),
+    ("variance of kg", "SELECT var_pop(kg) FROM hauls WHERE kg < 3", [(0.5,)]),
+    ("Ada's built times metres", "SELECT built / metres FROM boats WHERE name = 'Ada'", [(17910,)]),
+    ("length of the fleet", "SELECT sum(metres) FROM boats JOIN nets ON boats.port = boats.port", [(36,)]),
     ("cost of nets", "SELECT sum(cost) FROM nets", [(1230.5,)]),
 ]  # fmt: skip
 
@@ -125,6 +128,8 @@ SOUND = [
     ("mean kg of ling", "SELECT sum(kg) / count(*) FROM hauls WHERE fish = 'Ling'"),
     ("share of big ling", "SELECT count(*) FILTER (kg > 3) / count(*) FROM hauls WHERE fish = 'Ling'"),
     ("repeated boats", "SELECT boat_id, count(*) FROM boats GROUP BY boat_id HAVING count(*) > 1"),
+    ("how many times built goes into metres", "SELECT metres / built FROM boats"),
+    ("built minus metres, and built plus metres", "SELECT built + metres FROM boats"),
     ("a few towns", "SELECT town FROM ports LIMIT 2"),
     ("months from a to z", "SELECT monthname(landed) AS m FROM hauls ORDER BY m"),
     ("nets that are exactly Torn", "SELECT count(*) FROM nets WHERE state = 'Torn'"),
@@ -160,6 +165,7 @@ SENT_BACK = [
     ("keep the last of each boat since 2023", "SELECT boat_id, max(landed) FROM hauls GROUP BY boat_id", "DISTINCT ON"),
     ("kg by quarter", "SELECT fish, sum(kg) FROM hauls GROUP BY fish", "DATE_TRUNC('quarter', landed)"),
     ("of big hauls, the share of ling", "SELECT sum(kg) / sum(kg) FROM hauls WHERE kg > 1 AND fish = 'Ling'", "100 *"),
+    ("the fish with most kg altogether", "SELECT fish FROM hauls GROUP BY 1 ORDER BY max(kg) DESC LIMIT 1", "SUM"),
     ("how many hauls?", "SELECT * FROM hauls", "COUNT"),
     ("what % of kg is each fish", "SELECT fish, sum(kg) FROM hauls GROUP BY fish", "100 *"),
     ("rigs, ignoring case", "SELECT count(DISTINCT rig) FROM boats", "LOWER"),
@@ -215,6 +221,11 @@ def test_a_count_fits_only_a_prompt_that_may_ask_for_one():
     written = "SELECT count(*) FROM hauls WHERE kg > 3"
     assert fit_of(written, FRAMES, "hauls over 3 kg") < 1
     assert fit_of(written, FRAMES, "how many hauls over 3 kg") == 1
+
+
+def test_a_stand_in_or_a_factor_that_nobody_named_fits_badly():
+    assert fit_of("SELECT avg(metres) AS crew_size FROM boats", FRAMES, "crew size of boats") < 0.1
+    assert fit_of("SELECT avg(metres * built) FROM boats", FRAMES, "mean metres of boats") < 0.2
 
 
 def test_an_idle_join_fits_badly_wherever_it_stands():

@@ -44,6 +44,9 @@ SETTLED = [
     ("matrix of longest page count, format across and branch down", "pivot", BY_FORMAT | {"values": "Page Count", "aggregate": "max"}),
     ("cut loans down to the earliest taken loan at each branch", "dedupe", {"columns": ["Branch"], "order_by": "taken"}),
     ("targets wide -> long", "unpivot", {"columns": MONTHS}),
+    ("grid of total page count, branch down the side and format across the top", "pivot", BY_FORMAT | {"values": "Page Count", "aggregate": "sum"}),
+    ("turn targets into long format: branch, month, count", "unpivot", {"columns": MONTHS, "name": "month"}),
+    ("some branches are in loans more than once, keep the earliest taken from each", "dedupe", {"columns": ["Branch"], "order_by": "taken"}),
     ("melt jan to mar in targets", "unpivot", {"columns": MONTHS[:3]}),
 ]  # fmt: skip
 

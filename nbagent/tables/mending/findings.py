@@ -88,7 +88,7 @@ def _exact_spelling(draft: Draft, select: exp.Select) -> Iterator[Slip]:
         yield Slip(text, "Use LOWER(TRIM(…)).")
 
 
-def _another_measure(draft: Draft, select: exp.Select) -> Iterator[Slip]:
+def another_measure(draft: Draft, select: exp.Select) -> Iterator[Slip]:
     """Asked for what the tables lack, a model gives a nearby column under that name."""
     for part in select.expressions:
         uses, claimed = list(part.find_all(exp.Column)), stems(part.alias) - _OF_A_STATISTIC
@@ -132,7 +132,7 @@ _CHECKS: tuple[Callable[[Draft, exp.Select], Iterator[Slip]], ...] = (
     whole_shares,
     *SHAPE_CHECKS,
     _exact_spelling,
-    _another_measure,
+    another_measure,
 )
 
 

@@ -7,6 +7,7 @@ from sqlglot import exp
 
 from nbagent.core.wording import stems
 from nbagent.tables.mending.draft import Draft
+from nbagent.tables.mending.findings import another_measure
 from nbagent.tables.mending.values import plain_spelling
 
 IF_IT_FAILS, _IF_LACKING = 0.001, 0.2
@@ -100,7 +101,23 @@ def _unasked_count(draft: Draft) -> int:
     return is_one_count and not _MAY_COUNT.search(f"{draft.earlier} {draft.prompt}")
 
 
+def _stand_ins(draft: Draft) -> int:
+    return isinstance(draft.tree, exp.Select) and any(another_measure(draft, draft.tree))
+
+
+def _unsaid_operands(draft: Draft) -> int:
+    """Asked for one column's total, a model may multiply it by another."""
+    for product in draft.tree.find_all(exp.Mul):
+        names = [stems(side.name) for side in product.flatten() if isinstance(side, exp.Column)]
+        said = _said(draft)
+        if any(name <= said for name in names) and any(not name & said for name in names):
+            return 1
+    return 0
+
+
 _FACTORS = {
+    _stand_ins: 0.1,
+    _unsaid_operands: 0.2,
     _unasked_count: 0.1,
     _longer_names: 0.1,
     _missing_ids: 0.3,

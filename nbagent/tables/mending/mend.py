@@ -10,6 +10,7 @@ from nbagent.tables.mending.bounds import mend_bounds
 from nbagent.tables.mending.draft import Draft
 from nbagent.tables.mending.findings import findings
 from nbagent.tables.mending.fit import IF_IT_FAILS, fit
+from nbagent.tables.mending.formulas import mend_operators, mend_spreads
 from nbagent.tables.mending.grouping import mend_groups, mend_hidden_keys
 from nbagent.tables.mending.homing import mend_listed_keys, swap_tables
 from nbagent.tables.mending.joining import mend_joins
@@ -21,7 +22,7 @@ from nbagent.tables.mending.naming import (
     mend_years,
 )
 from nbagent.tables.mending.periods import mend_periods
-from nbagent.tables.mending.pruning import drop_needless_joins
+from nbagent.tables.mending.pruning import drop_keyless_joins, drop_needless_joins
 from nbagent.tables.mending.quantifiers import mend_contradictions, mend_quantifiers
 from nbagent.tables.mending.ranking import drop_unasked_limit, pick_the_best, sort_periods_by_time
 from nbagent.tables.mending.shares import mend_shares
@@ -55,6 +56,7 @@ _REPAIRS = (
     mend_years,
     mend_places,
     mend_joins,
+    drop_keyless_joins,
     drop_needless_joins,
     mend_spellings,
     mend_quantifiers,
@@ -71,6 +73,8 @@ _REPAIRS = (
     match_every_spelling,
     count_spellings_once,
     mend_exclusions,
+    mend_operators,
+    mend_spreads,
     mend_details,
     mend_percentiles,
     add_the_ids,

@@ -75,6 +75,20 @@ def _prune(draft: Draft, select: exp.Select, join: exp.Join) -> bool:
     return True
 
 
+def drop_keyless_joins(draft: Draft) -> None:
+    """A table that not even its own ON reads only multiplies the rows."""
+    for select in draft.selects():
+        uses = list(select.find_all(exp.Column))
+        if select.is_star or draft.is_open(select) or draft.strays(select):
+            continue
+        read = {alias for use in uses for alias, _ in draft.owners(use)}
+        for join in list(select.args.get("joins") or ()):
+            on = join.args.get("on")
+            is_always_true = isinstance(on, exp.EQ) and on.left == on.right
+            if is_always_true and join.this.alias_or_name.lower() not in read:
+                draft.note(f"Left out {join.pop().this.name}, which is joined on nothing.")
+
+
 def drop_needless_joins(draft: Draft) -> None:
     for select in draft.selects():
         tables = list(draft.sources(select).values())

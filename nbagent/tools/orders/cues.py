@@ -79,7 +79,8 @@ _ORDERS = {
     ),
 }
 NEEDS_A_FILTER = re.compile(
-    r"\b(?:only|where|except|excluding|without|over|under|above|below|top|since|\d{4})\b",
+    r"\b(?:only|where|except|excluding|without|over|under|above|below|since|\d{4})\b"
+    r"|(?<!across the )(?<!along the )(?<!\bon )\btop\b",
     re.IGNORECASE,
 )
 _LEAD = r"(?:(?:now|please|also|then|and|finally|first|next|just)\b[, ]*)*"
@@ -141,8 +142,11 @@ def orders_in(
         order = instead(Order(tool, clause), orders)
         # As in "trim and lowercase the names".
         shares_its_object = last and last.tool == order.tool and " " not in last.clause
+        # As in "to long format: shop, year, count".
+        is_listed = last and last.tool == "unpivot" and re.fullmatch(r"\w+\W*", clause)
         if last and (
             not order.tool
+            or is_listed
             or shares_its_object
             or (last.tool == "dedupe" and _WHICH_DUPLICATE.match(clause.lower()))
         ):

@@ -107,6 +107,10 @@ def _keys(order: Subject) -> list[str]:
 
 def dedupe(order: Subject, arguments: Arguments) -> Arguments:
     keys = _keys(order)
+    # "Keep the first from each" has its key earlier in the prompt.
+    if not keys and order.ask.says(r"\beach(?: one| of them)?\W*$"):
+        keys = _said(order, order.ask.clause, "OU")
+        arguments["columns"] = {"required": True}
     arguments |= _holder(order, keys)
     others = [label for label in _said(order, order.ask.clause) if label not in keys]
     dates = [label for label in order.labels if _kind(order, label) == "M"]

@@ -13,8 +13,11 @@ from importlib import import_module
 from pathlib import Path
 
 SUITES = {
-    "seen": ["first", "second", "third", "fourth", "fifth", "sixth", "seventh", "eighth"],
-    "unseen": ["ninth", "tenth"],
+    "seen": [
+        *("first", "second", "third", "fourth", "fifth"),
+        *("sixth", "seventh", "eighth", "ninth", "tenth"),
+    ],
+    "unseen": ["eleventh", "twelfth"],
 }
 
 
