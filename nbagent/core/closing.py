@@ -23,6 +23,8 @@ _GOES_ON = re.compile(
     r"(?i)[.?!;]\s|\n|\b(?:then|also|afterwards|next|as well|separately|plus)\b"
     r"|(?:,|\band) (?:what|which|who|how|when|show|list|give|tell|find|count|get|calculate|compute"
     r"|work|save|write|export|store|send|e?mail|plot|chart|draw|convert|check|compare|profile)\b"
+    # At the very end, "count" is a column's name.
+    r"(?!(?<=count)\W*$)"
 )
 
 

@@ -10,7 +10,6 @@ from nbagent.core.model import Turn
 # The words for a statistic, its function, and every spelling in SQL that can give it.
 _STATISTICS = (
     (r"average|avg|(?:^|the )mean", "AVG", r"(?:avg|mean)\s*\(|/"),
-    (r"altogether|in total", "SUM", r"(?:sum|count)\s*\(|[+-]"),
     (r"median", "MEDIAN", r"(?:median|quantile|percentile)\w*\s*\("),
     (
         r"percentile|quartiles?",
@@ -20,7 +19,7 @@ _STATISTICS = (
     (r"variance", "VARIANCE", r"var\w*\s*\(|-"),
     (r"standard deviation", "STDDEV", r"(?:std\w*|sqrt)\s*\("),
 )
-_AGGREGATE = re.compile(r"\b(?:sum|count|min|max|avg|median|std\w*)\s*\(", re.IGNORECASE)
+_AGGREGATE = re.compile(r"(?i)\b(?:sum|count|min|max|avg|median|std\w*)\s*\(|\bOFFSET \d")
 _GROUPING = re.compile(
     r"\bGROUP BY\s+(.+?)\s*(?:\b(?:ORDER|HAVING|LIMIT)\b|[;)\n]|$)", re.IGNORECASE
 )
@@ -44,7 +43,8 @@ _ADDS_A_COLUMN = re.compile(
     r"|\b(?:add|put|append|attach) (?:\S+ ){1,5}(?:on|onto|to) (?:\S+ ){1,3}as \w+\b(?![./])"
 )
 FORMULA = re.compile(
-    r"(?i)[\w)] ?[*×÷] ?[\w(]| [x/+] |\b(?:divided by|multiplied|times the|minus|plus \d)"
+    r"(?i)[\w)] ?[*×÷] ?[\w(]| [x/+] "
+    r"|\b(?:divided by|multiplied|times the|minus|plus \d|less (?!than))"
 )
 _HAS_OTHER_ROWS = re.compile(
     r"(?i)\b(?:total|sum|average|avg|mean|count|number of)\b.*\b(?:by|per|each)\b|\b(?:only|just)\b"

@@ -189,7 +189,10 @@ class Engine:
                     emit(event(part[len(before) :]))
             return parts
 
-        tokens = sampler.accept(opening) or sampler.pick(runtime.logits())
+        # A fork's last token was likely, which does not make it legal.
+        if (legal := sampler.legal_start(opening)) != opening and request.fork:
+            return Reply("")
+        tokens = sampler.accept(legal) or sampler.pick(runtime.logits())
         while tokens and generated + len(tokens) <= budget and not is_looping(*shown):
             if stop():
                 raise Cancelled

@@ -68,6 +68,9 @@ class Sampler:
     def forced(self) -> list[int]:
         return self._matcher.compute_ff_tokens()
 
+    def legal_start(self, tokens: list[int]) -> list[int]:
+        return tokens[: self._matcher.validate_tokens(tokens)]
+
     def accept(self, tokens: list[int]) -> list[int]:
         if tokens:
             self._detours = {}

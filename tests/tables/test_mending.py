@@ -104,6 +104,7 @@ MENDED = [
     ("variance of kg", "SELECT var_pop(kg) FROM hauls WHERE kg < 3", [(0.5,)]),
     ("Ada's built times metres", "SELECT built / metres FROM boats WHERE name = 'Ada'", [(17910,)]),
     ("length of the fleet", "SELECT sum(metres) FROM boats JOIN nets ON boats.port = boats.port", [(36,)]),
+    ("the fish with the highest summed kg", "SELECT fish, max(kg) FROM hauls GROUP BY 1 ORDER BY max(kg) DESC LIMIT 1", [("Ling", 21)]),
     ("cost of nets", "SELECT sum(cost) FROM nets", [(1230.5,)]),
 ]  # fmt: skip
 
@@ -130,6 +131,7 @@ SOUND = [
     ("repeated boats", "SELECT boat_id, count(*) FROM boats GROUP BY boat_id HAVING count(*) > 1"),
     ("how many times built goes into metres", "SELECT metres / built FROM boats"),
     ("built minus metres, and built plus metres", "SELECT built + metres FROM boats"),
+    ("the fish with the highest haul total", "SELECT fish, max(kg) FROM hauls GROUP BY 1 ORDER BY 2 DESC LIMIT 1"),
     ("a few towns", "SELECT town FROM ports LIMIT 2"),
     ("months from a to z", "SELECT monthname(landed) AS m FROM hauls ORDER BY m"),
     ("nets that are exactly Torn", "SELECT count(*) FROM nets WHERE state = 'Torn'"),
@@ -165,7 +167,7 @@ SENT_BACK = [
     ("keep the last of each boat since 2023", "SELECT boat_id, max(landed) FROM hauls GROUP BY boat_id", "DISTINCT ON"),
     ("kg by quarter", "SELECT fish, sum(kg) FROM hauls GROUP BY fish", "DATE_TRUNC('quarter', landed)"),
     ("of big hauls, the share of ling", "SELECT sum(kg) / sum(kg) FROM hauls WHERE kg > 1 AND fish = 'Ling'", "100 *"),
-    ("the fish with most kg altogether", "SELECT fish FROM hauls GROUP BY 1 ORDER BY max(kg) DESC LIMIT 1", "SUM"),
+    ("the 90th percentile of kg", "SELECT kg FROM hauls ORDER BY kg LIMIT 1 OFFSET 4", "QUANTILE_CONT"),
     ("how many hauls?", "SELECT * FROM hauls", "COUNT"),
     ("what % of kg is each fish", "SELECT fish, sum(kg) FROM hauls GROUP BY fish", "100 *"),
     ("rigs, ignoring case", "SELECT count(DISTINCT rig) FROM boats", "LOWER"),

@@ -105,12 +105,18 @@ def test_what_is_open_is_left_to_the_model(prompt):
         "loans with non-numeric deposit",
         "unique values in columns branch and format",
         "matrix of the fattest page count by branch and format",
-        "melt jan to mar in targets, only rows that have a jan",
         "matrix of standard deviation of page count by branch and format",
     ],
 )
 def test_a_question_or_a_filter_is_left_to_sql(prompt):
     assert requests(prompt)[0][0].owed is None
+
+
+def test_a_reshape_of_some_rows_is_a_query_and_then_the_reshape():
+    melt = ToolCall("unpivot", {"frame": "result_1", "columns": MONTHS[:3]})
+    prompt = "melt jan to mar in targets, only rows that have a jan"
+    (first, second, _), _ = requests(prompt, sql("FROM targets WHERE Jan > 0"), melt)
+    assert (first.owed, SmolLM3({}).foregone(second)) == ("sql", melt)
 
 
 def test_a_total_of_each_once_is_two_steps():

@@ -1,4 +1,4 @@
-"""A formula that the prompt spells out, and a spread's divisor."""
+"""An operator or an aggregate other than the one that the prompt spells out."""
 
 import re
 
@@ -43,6 +43,23 @@ def mend_operators(draft: Draft) -> None:
         if kind and not isinstance(steps[0], kind):
             meant = steps[0].replace(kind(this=left, expression=right))
             draft.note(f"Computed {meant.sql('duckdb')}, as the prompt words it.")
+
+
+def mend_ranked_totals(draft: Draft) -> None:
+    """Asked which sold the most in total, a model may rank the groups by their largest row."""
+    select, totals = draft.tree, list(draft.tree.find_all(exp.AggFunc))
+    is_ranked = select.args.get("distinct") or select.args.get("limit")
+    if not (totals and is_ranked and select.args.get("group")) or select.find(exp.Subquery):
+        return
+    use = totals[0].this
+    if not isinstance(use, exp.Column) or any(call != exp.Max(this=use) for call in totals):
+        return
+    measure = "|".join(map(re.escape, stems(use.name)))
+    asked = rf"(?i)\b(?:altogether|in total|(?:total|summed|combined) (?:{measure}))"
+    if re.search(asked, draft.prompt) and not stems(use.name) & stems("total sum"):
+        for call in totals:
+            call.replace(exp.Sum(this=call.this))
+        draft.note(f"Added up {use.name}, and did not take its largest.")
 
 
 def mend_spreads(draft: Draft) -> None:

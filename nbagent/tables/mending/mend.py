@@ -10,7 +10,7 @@ from nbagent.tables.mending.bounds import mend_bounds
 from nbagent.tables.mending.draft import Draft
 from nbagent.tables.mending.findings import findings
 from nbagent.tables.mending.fit import IF_IT_FAILS, fit
-from nbagent.tables.mending.formulas import mend_operators, mend_spreads
+from nbagent.tables.mending.formulas import mend_operators, mend_ranked_totals, mend_spreads
 from nbagent.tables.mending.grouping import mend_groups, mend_hidden_keys
 from nbagent.tables.mending.homing import mend_listed_keys, swap_tables
 from nbagent.tables.mending.joining import mend_joins
@@ -74,6 +74,7 @@ _REPAIRS = (
     count_spellings_once,
     mend_exclusions,
     mend_operators,
+    mend_ranked_totals,
     mend_spreads,
     mend_details,
     mend_percentiles,

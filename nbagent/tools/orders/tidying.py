@@ -30,6 +30,8 @@ _ONCE = re.compile(
     rf"|(?:(?:after|once|when|if) (?:\w+ )?)?{_GONE} (?:\w+ ){{0,2}}{_TWINS}(?: rows| records)?"
     r"|after de-?dup\w*)\b\)?"
 )
+_ONLY_SOME = re.compile(r"(?i),? (?:but |for |with )?\b((?:only|just) .+)")
+_WHICH_ROWS = r"^\w+ (?:for |the |those )*(?:_|rows) (?:that|which|with|whose|where)\b"
 _STATISTIC = r"\b(?:total|sum|add up|average|avg|mean|median|m(?:ax|in)(?:imum)?)\b"
 _AS_A_FILLING = rf"\b(?:with|to|as|by|using|use|put|gets?) (?:[\w'’]+ ){{0,3}}{_STATISTIC}"
 _QUESTION = (
@@ -58,7 +60,6 @@ _BEYOND = {
     r"|^\W*(?:just the _|unique _|_ in _ with)",
     "clean_text": rf"{_DENIES}|\b(?:characters|digits|letters long|all (?:white ?)?spaces?)\b",
     "convert_column": f"{_DENIES}|{_COMPUTES}",
-    "unpivot": r"\b(?:only|just) (?:for |the |those )*(?:_|rows) (?:that|which|with|whose|where)\b",
     "pivot": r"[<>%]|\b(?:percent|share|normali|standard dev|std"
     r"|variance|distinct|unique|min\w* and|quartile|most|least|best|worst"
     rf"|(?!{AGGREGATES['max']}|{AGGREGATES['min']})\w{{3,}}est\b)",
@@ -218,6 +219,15 @@ def _once_each(prompt: str) -> Iterator[Order]:
             yield Order("sql", question)
 
 
+def _filtered_first(order: Order, situation: Situation) -> list[Order]:
+    """A reshape of only some rows is two steps."""
+    only = _ONLY_SOME.search(order.clause)
+    if order.tool != "unpivot" or not only or not _Prompt(situation, only[1]).says(_WHICH_ROWS):
+        return [order]
+    rest = replace(order, clause=order.clause[: only.start()])
+    return [Order("sql", f"select all columns, of {only[1]}"), rest]
+
+
 def names_a_text(clause: str, situation: Situation) -> bool:
     return bool(_Prompt(situation, clause).texts)
 
@@ -234,6 +244,7 @@ def as_tidying(orders: list[Order], situation: Situation) -> list[Order]:
     if orders[1:] and orders[-2].tool in TIDYING and _KEEPS_THE_REST.match(orders[-1].clause):
         whole = f"{orders[-2].clause}, {orders[-1].clause}"
         return [*orders[:-2], replace(orders[-2], clause=whole)]
+    orders = [step for order in orders for step in _filtered_first(order, situation)]
     typed = [order.tool for order in orders if order.tool != "sql"]
     if not situation.workspace.frames or typed[1:] or (typed and orders[0].tool != "sql"):
         return orders
