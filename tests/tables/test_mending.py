@@ -105,6 +105,7 @@ MENDED = [
     ("Ada's built times metres", "SELECT built / metres FROM boats WHERE name = 'Ada'", [(17910,)]),
     ("length of the fleet", "SELECT sum(metres) FROM boats JOIN nets ON boats.port = boats.port", [(36,)]),
     ("the fish with the highest summed kg", "SELECT fish, max(kg) FROM hauls GROUP BY 1 ORDER BY max(kg) DESC LIMIT 1", [("Ling", 21)]),
+    ("keep the ones with over 2", "SELECT fish FROM hauls GROUP BY fish HAVING count(*) > 2", [("Ling", 3)]),
     ("cost of nets", "SELECT sum(cost) FROM nets", [(1230.5,)]),
 ]  # fmt: skip
 
@@ -211,6 +212,31 @@ def test_a_sound_query_is_left_alone(prompt, written):
 def test_a_subquery_of_the_wrong_key_is_mended_though_both_count_from_one(written):
     frames = {"ports": FRAMES["ports"], "boats": FRAMES["boats"].assign(boat_id=[1, 2, 3, 4])}
     assert rows_of(play([sql(written), "Done."], frames, "home of Cod").value) == [("Cork",)]
+
+
+@pytest.mark.parametrize(
+    ("prompt", "lacking"),
+    [
+        ("which skipper owns the most?", "skipper"),
+        ("most common sloop colour", "colour"),
+        ("which rig is commonest?", None),
+        ("which sloops are commonest?", None),
+        ("which one is commonest?", None),
+    ],
+)
+def test_a_subject_that_no_table_has_is_a_warning(prompt, lacking):
+    written = "SELECT rig FROM boats WHERE rig = 'Sloop' GROUP BY 1 ORDER BY count(*) DESC LIMIT 1"
+    found = first_finding(written, FRAMES, prompt)
+    said = lacking and f"No column is called {lacking}, so rig was taken for it."
+    assert (found and found.text) == said
+
+
+def test_a_column_may_be_named_by_a_part_of_its_name():
+    frames = {"hauls": FRAMES["hauls"].rename(columns={"fish": "MainFish", "kg": "crate_count"})}
+    counted = first_finding("SELECT count(*) FROM hauls", frames, "total crates")
+    assert counted.advice == "Use SUM(crate_count)."
+    every = "SELECT MainFish, boat_id, sum(crate_count) FROM hauls GROUP BY MainFish, boat_id ORDER BY 3 DESC"
+    assert "DISTINCT ON (MainFish)" in mended(every, frames, "each fish's top boat")[0]
 
 
 def test_counting_each_row_once_is_a_warning():

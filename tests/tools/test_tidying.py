@@ -47,6 +47,7 @@ SETTLED = [
     ("grid of total page count, branch down the side and format across the top", "pivot", BY_FORMAT | {"values": "Page Count", "aggregate": "sum"}),
     ("turn targets into long format: branch, month, count", "unpivot", {"columns": MONTHS, "name": "month"}),
     ("some branches are in loans more than once, keep the earliest taken from each", "dedupe", {"columns": ["Branch"], "order_by": "taken"}),
+    ("total page count so each format is a column, a row per branch", "pivot", BY_FORMAT | {"values": "Page Count", "aggregate": "sum"}),
     ("melt jan to mar in targets", "unpivot", {"columns": MONTHS[:3]}),
 ]  # fmt: skip
 
@@ -117,6 +118,11 @@ def test_a_reshape_of_some_rows_is_a_query_and_then_the_reshape():
     prompt = "melt jan to mar in targets, only rows that have a jan"
     (first, second, _), _ = requests(prompt, sql("FROM targets WHERE Jan > 0"), melt)
     assert (first.owed, SmolLM3({}).foregone(second)) == ("sql", melt)
+
+
+def test_a_pivot_keeps_its_measure_where_a_side_is_named_in_part():
+    (first,), _ = requests("grid of total late fees, a row per branch and a column per mark")
+    assert first.owed_arguments["values"]["enum"] == [FEE]
 
 
 def test_a_total_of_each_once_is_two_steps():

@@ -15,6 +15,7 @@ from nbagent.tables.mending.periods import missing_periods
 from nbagent.tables.mending.shapes import SHAPE_CHECKS
 from nbagent.tables.mending.shares import whole_shares
 from nbagent.tables.mending.spellings import IN_ANY_SPELLING, is_excluded
+from nbagent.tables.mending.stand_ins import another_measure, another_subject
 from nbagent.tables.mending.values import plain_spelling, sought_texts, texts_of
 from nbagent.tables.mentions import phrases_in
 from nbagent.tables.names import identifier, literal
@@ -27,11 +28,6 @@ _PERIOD = re.compile(
     r"(?: (?P<year>\d{4}))?(?! \d|,? (?:and|or|to|through|vs)\b)"
 )
 _OF_A_PERIOD = re.compile(r"(?i)month|quarter|between|like|strftime|<.*>|>.*<")
-_OF_A_STATISTIC = stems(
-    "total sum avg average mean median min max num number count of per by highest lowest most "
-    "recent latest earliest standard deviation value"
-)
-_ANY_MEASURE = stems("amount value total")
 
 
 def _absent_values(draft: Draft, select: exp.Select) -> Iterator[Slip]:
@@ -88,22 +84,6 @@ def _exact_spelling(draft: Draft, select: exp.Select) -> Iterator[Slip]:
         yield Slip(text, "Use LOWER(TRIM(…)).")
 
 
-def another_measure(draft: Draft, select: exp.Select) -> Iterator[Slip]:
-    """Asked for what the tables lack, a model gives a nearby column under that name."""
-    for part in select.expressions:
-        uses, claimed = list(part.find_all(exp.Column)), stems(part.alias) - _OF_A_STATISTIC
-        if len(claimed) < 2 or len(uses) != 1 or not claimed <= draft.words - draft.schema_words:
-            continue
-        stored = draft.stored(uses[0])
-        is_described = stored and stored[1].frame.attrs.get("columns")
-        if not (
-            is_described
-            or part.find(exp.Count)
-            or stems(uses[0].name) & (draft.words | _ANY_MEASURE)
-        ):
-            yield Slip(f"No column is called {part.alias}, so {uses[0].name} was taken for it.")
-
-
 def _missing_period(draft: Draft, select: exp.Select) -> Iterator[Slip]:
     columns, period = draft.columns_in(select), _PERIOD.search(draft.prompt)
     dates = [column for column in columns if column.values.dtype.kind == "M"]
@@ -133,6 +113,7 @@ _CHECKS: tuple[Callable[[Draft, exp.Select], Iterator[Slip]], ...] = (
     *SHAPE_CHECKS,
     _exact_spelling,
     another_measure,
+    another_subject,
 )
 
 

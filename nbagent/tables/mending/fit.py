@@ -7,7 +7,7 @@ from sqlglot import exp
 
 from nbagent.core.wording import stems
 from nbagent.tables.mending.draft import Draft
-from nbagent.tables.mending.findings import another_measure
+from nbagent.tables.mending.stand_ins import another_measure
 from nbagent.tables.mending.values import plain_spelling
 
 IF_IT_FAILS, _IF_LACKING = 0.001, 0.2

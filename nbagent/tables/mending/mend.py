@@ -43,6 +43,7 @@ from nbagent.tables.mending.wishes import (
     mend_details,
     mend_percentiles,
     name_the_extremes,
+    show_the_tested,
 )
 from nbagent.tables.query import names_in, read_query
 
@@ -74,13 +75,14 @@ _REPAIRS = (
     count_spellings_once,
     mend_exclusions,
     mend_operators,
-    mend_ranked_totals,
     mend_spreads,
     mend_details,
     mend_percentiles,
     add_the_ids,
     name_the_extremes,
     pick_the_best,
+    mend_ranked_totals,
+    show_the_tested,
     drop_unasked_limit,
     sort_periods_by_time,
     mend_contradictions,

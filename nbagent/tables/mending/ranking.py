@@ -41,14 +41,17 @@ _NAMES_IN_A_FORMAT = re.compile("%[bBaA]")
 def named_after_each(draft: Draft, select: exp.Select) -> Iterator[tuple[str, str]]:
     """A phrase such as "per town", with the column that it names."""
     rows = [stems(str(table)) for table in draft.sources(select).values()][:1]
+    names = {column.name: stems(column.name) for column in draft.columns_in(select)}
+    group = select.args.get("group")
+    keys = {key.name.lower() for key in group.expressions} if group else set()
     for phrase in _FOR_EACH.finditer(draft.prompt):
-        for column in draft.columns_in(select):
-            if (
-                (words := stems(column.name))
-                and words <= stems(phrase["name"])
-                and words not in rows
-            ):
-                yield phrase[0], column.name
+        said, first = stems(phrase["name"]), stems(phrase["name"].split()[0])
+        named = [name for name, words in names.items() if words and words <= said]
+        # "Each town" may be the home_town that the query groups by.
+        partly = [name for name, words in names.items() if first < words and name.lower() in keys]
+        for name in named or partly * (len(partly) == 1):
+            if names[name] not in rows:
+                yield phrase[0], name
 
 
 def _is_for_each_pair(draft: Draft, group: exp.Expr) -> bool:

@@ -15,6 +15,7 @@ from nbagent.tables.names import identifier
 _HOW_MANY = re.compile(r"(?i)\W*(?:how many|count (?!of)|what is the number of)\b")
 _OF_EACH = re.compile(r"(?i)\b(?:each|every|per|by|and|list|show|which|who|different)\b|,|\?.")
 _COUNTS = re.compile(r"(?i)\bcounts? (?:by|per|of)\b")
+_A_COUNT = stems("count n qty")
 _SHARE = re.compile(
     r"(?i)(?<!\d)(?<!\d )(?:%|\b(?:percent(?:age)?|share|proportion|fraction)s?) of\b"
 )
@@ -76,6 +77,22 @@ def _missing_count(draft: Draft, select: exp.Select) -> Iterator[Slip]:
     elif select.is_star:
         text = "The prompt asks how many, and the query lists them."
         yield Slip(text, "Use COUNT(*).", "SELECT COUNT(")
+
+
+def _counted_rows(draft: Draft, select: exp.Select) -> Iterator[Slip]:
+    """Asked for the total of stops, a model may count the rows though there is a stop_count."""
+    if not select.find(exp.Count) or select.find(exp.Sum, exp.Avg):
+        return
+    tables = stems(" ".join(draft.frames))
+    for column in draft.columns_in(select):
+        things = stems(column.name) - _A_COUNT
+        is_a_count = things < stems(column.name) and column.values.dtype.kind in "iuf"
+        is_asked = things and things <= draft.words - tables
+        if is_a_count and is_asked and column.name.lower() not in draft.used:
+            yield Slip(
+                f"The query counts rows, and does not look at {column.name}.",
+                f"Use SUM({identifier(column.name)}).",
+            )
 
 
 def _counts_of_one(draft: Draft, select: exp.Select) -> Iterator[Slip]:
@@ -143,5 +160,6 @@ SHAPE_CHECKS = (
     _missing_share,
     _missing_names,
     _missing_negation,
+    _counted_rows,
     _counts_of_one,
 )

@@ -18,6 +18,7 @@ _WITH_IDS = re.compile(
 _IN_DAYS = re.compile(r"(?i)\bdays (?:\w+ )?(?:between|from)\b|\b(?:how many|number of|in) days\b")
 _PERCENTILE = re.compile(r"(?i)\b(\d\d?)(?:st|nd|rd|th)?[ -]percentile|\bp(\d\d)\b")
 _QUARTILES = {25: "lower|first|1st|bottom", 75: "upper|third|3rd|top"}
+_NARROWS = re.compile(r"(?i)(?:(?:now|keep|show|only|just) )+(?:the ones|those)\b")
 _WHICH = re.compile(
     r"(?i)\b(?:which|the) (\w+) (?:that|who|with|ha[sd]|is|was)\b.*\b(?:\w{3,}est|most|least)\b"
 )
@@ -97,6 +98,18 @@ def add_the_ids(draft: Draft) -> None:
             if (group := select.args.get("group")) and group.expressions:
                 group.append("expressions", use.copy())
             draft.note(f"Added {key.name}, which the prompt asks for.")
+
+
+def show_the_tested(draft: Draft) -> None:
+    """Told to keep only some of its groups, a model leaves out their totals."""
+    select = draft.tree
+    having = select.args.get("having")
+    if not (isinstance(select, exp.Select) and having and _NARROWS.match(draft.prompt)):
+        return
+    totals = list(having.find_all(exp.AggFunc))
+    if len(totals) == 1 and not any(part.find(exp.AggFunc) for part in select.expressions):
+        select.append("expressions", exp.alias_(totals[0], totals[0].key))
+        draft.note(f"Kept {totals[0].sql('duckdb')} in the result.")
 
 
 def name_the_extremes(draft: Draft) -> None:

@@ -25,6 +25,7 @@ _ROLES = {
     "rows": (r"(?:rows?|side|left|index)\b", r"s? down\b"),
     "columns": (r"(?:columns?|top|headers?)\b", r"s? across\b(?! the rows)"),
 }
+_TOTAL_OF = rf"(?i:{'|'.join(AGGREGATES.values())})\w* (?:of )?(?:the )?"
 _IS_NO_MEASURE = re.compile(r"(?:^|[ _]|(?<=[a-z])(?=[A-Z]))(?i:id|no|code|year|total)$")
 _NUMBER = re.compile(r"(?<![\w.,-])-?\d+(?:\.\d+)?(?![\w%]|[.,]\d)")
 
@@ -182,7 +183,9 @@ def pivot(order: Subject, arguments: Arguments) -> Arguments:
         if _kind(order, label) in "iuf"
         and stems(label) & stems(without_names(clause, [*sides, *order.frames]))
     ]
-    is_settled = len(sides) == 2 and len(measures) == 1
+    # Where a side is not named in full, the one number may be that side, as a year is.
+    is_totalled = any(re.search(f"{_TOTAL_OF}{spelling(label)}", clause) for label in measures)
+    is_settled = len(measures) == 1 and (len(sides) == 2 or is_totalled)
     return arguments | {"values": one_of(measures) if is_settled else {"enum": order.labels}}
 
 

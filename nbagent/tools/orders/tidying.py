@@ -135,7 +135,7 @@ def _widens(prompt: _Prompt) -> bool:
         r"(?<!un)pivot|\bcross[ -]?tab|\b(?:matrix|grid|two.way|contingency)\b|\bto wide\b"
         r"|\blong\W+wide\b"
         r"|\bwide (?:form|table|layout)|\bdown the (?:side|left)|\b(?:across|along) the top\b"
-        rf"|\bcolumns? {_EACH}\b|\bown column"
+        rf"|\bcolumns? {_EACH}\b|\bown column|\beach _ (?:is|as|becomes|gets) a column\b"
         r"|\b(?:as|in|into|on|for) (?:the |separate )?columns\b(?! _)"
         r"|\brows\b.*\bcolumns\b(?! _(?:,| and) _)|_ down\b.*_ across\b"
     )

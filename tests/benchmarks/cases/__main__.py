@@ -14,10 +14,10 @@ from pathlib import Path
 
 SUITES = {
     "seen": [
-        *("first", "second", "third", "fourth", "fifth"),
-        *("sixth", "seventh", "eighth", "ninth", "tenth"),
+        *("first", "second", "third", "fourth", "fifth", "sixth"),
+        *("seventh", "eighth", "ninth", "tenth", "eleventh", "twelfth"),
     ],
-    "unseen": ["eleventh", "twelfth"],
+    "unseen": ["thirteenth", "fourteenth"],
 }
 
 

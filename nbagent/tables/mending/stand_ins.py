@@ -1,0 +1,58 @@
+"""Asked for what the tables lack, a model gives a nearby column.
+
+These only warn, since a second try would put something else in its place.
+"""
+
+import re
+from collections.abc import Iterator
+
+from sqlglot import exp
+
+from nbagent.core.intent import Slip
+from nbagent.core.wording import listing, stems
+from nbagent.tables.mending.draft import Draft
+from nbagent.tables.mending.values import texts_of
+
+_OF_A_STATISTIC = stems(
+    "total sum avg average mean median min max num number count of per by highest lowest most "
+    "recent latest earliest standard deviation value"
+)
+_ANY_MEASURE = stems("amount value total")
+_SUBJECT = re.compile(r"(?i)(?:^|, )which (?P<which>\w+(?: \w+)?)|\bmost common (\w+(?: \w+)?)")
+_NO_SUBJECT = stems(
+    "of one is are was were has have had do does did in on at across among for per by the all "
+    "two three four five top row record item entry thing kind type category group value name "
+    "person people year quarter month week weekday day date hour time"
+)
+
+
+def another_measure(draft: Draft, select: exp.Select) -> Iterator[Slip]:
+    for part in select.expressions:
+        uses, claimed = list(part.find_all(exp.Column)), stems(part.alias) - _OF_A_STATISTIC
+        if len(claimed) < 2 or len(uses) != 1 or not claimed <= draft.words - draft.schema_words:
+            continue
+        stored = draft.stored(uses[0])
+        is_described = stored and stored[1].frame.attrs.get("columns")
+        if not (
+            is_described
+            or part.find(exp.Count)
+            or stems(uses[0].name) & (draft.words | _ANY_MEASURE)
+        ):
+            yield Slip(f"No column is called {part.alias}, so {uses[0].name} was taken for it.")
+
+
+def another_subject(draft: Draft, select: exp.Select) -> Iterator[Slip]:
+    """Of "which pilot …", where nothing is called pilot."""
+    said, parts = _SUBJECT.search(draft.prompt), (part.unalias() for part in select.expressions)
+    shown = [stored[1] for stored in map(draft.stored, parts) if stored]
+    if not (said and shown and select.args.get("limit")):
+        return
+    words = (said["which"] or said[2]).split()
+    known = draft.schema_words | stems(draft.earlier)
+    if stems(" ".join(words)) & known or any(c.frame.attrs.get("columns") for c in shown):
+        return
+    texts = (text for column in draft.columns_in(select) for text in texts_of(column)[:50])
+    subject = words[0] if said["which"] else words[-1]
+    if subject.isalpha() and not stems(subject) & (_NO_SUBJECT | stems(" ".join(texts))):
+        taken = listing(column.name for column in shown)
+        yield Slip(f"No column is called {subject}, so {taken} was taken for it.")
