@@ -24,7 +24,7 @@ _GOES_ON = re.compile(
     r"|(?:,|\band) (?:what|which|who|how|when|show|list|give|tell|find|count|get|calculate|compute"
     r"|work|save|write|export|store|send|e?mail|plot|chart|draw|convert|check|compare|profile)\b"
     # At the very end, "count" is a column's name.
-    r"(?!(?<=count)\W*$)"
+    r"(?!(?<=, count)\W*$)"
 )
 
 

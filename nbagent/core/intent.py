@@ -40,11 +40,12 @@ RELATIVE_PERIOD = re.compile(
 _ADDS_A_COLUMN = re.compile(
     r"(?i)\b(?:add(?! up)|append|(?<!the )new|extra|extend|derive|create|give (?!me|us)\w+ an?)\b"
     r"(?: (?!(?:table|dataframe|frame|of|in|from|the)\b)\S+){0,5} col(?:umn)?s?\b|^add \w+_\w+ to "
-    r"|\b(?:add|put|append|attach) (?:\S+ ){1,5}(?:on|onto|to) (?:\S+ ){1,3}as \w+\b(?![./])"
+    r"|\b(?:add|put|append|attach) (?:\S+ ){1,5}(?:on|onto|to) (?:\S+ ){1,3}"
+    r"as (?!well)\w+\b(?![./])"
 )
 FORMULA = re.compile(
     r"(?i)[\w)] ?[*×÷] ?[\w(]| [x/+] "
-    r"|\b(?:divided by|multiplied|times the|minus|plus \d|less (?!than))"
+    r"|\b(?:divided by|multiplied|times the|minus|plus \d)"
 )
 _HAS_OTHER_ROWS = re.compile(
     r"(?i)\b(?:total|sum|average|avg|mean|count|number of)\b.*\b(?:by|per|each)\b|\b(?:only|just)\b"
@@ -67,7 +68,8 @@ def opening_for(turns: Sequence[Turn], is_for_sql: bool) -> str:
     prompt = turns[-1].prompt
     is_of_a_table = len(turns) == 1 or any(name in prompt for name in turns[-1].inputs)
     adds = is_of_a_table and _ADDS_A_COLUMN.search(prompt) and not _HAS_OTHER_ROWS.search(prompt)
-    return "SELECT *," if adds and (is_for_sql or FORMULA.search(prompt)) else ""
+    has_a_formula = FORMULA.search(prompt) or re.search(r"\w less (?!than)", prompt)
+    return "SELECT *," if adds and (is_for_sql or has_a_formula) else ""
 
 
 def slip(turns: Sequence[Turn], results: Sequence[ToolResult]) -> Slip | None:

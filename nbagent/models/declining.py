@@ -36,7 +36,10 @@ _FILLERS = stems(
     "kg kilogram gram tonne litre liter gallon km kilometre mile metre meter amount quantity"
 )
 _SUPERLATIVE = re.compile(r"\b(?!interest|request|harvest|forest|contest|invest)\w{3,}est\b")
-_PARTICIPLE = re.compile(r" (?:\w{3,}ed|sent|sold|spent|paid|bought|given|won|lost)\b")
+_PARTICIPLE = re.compile(
+    r" (?:\w{3,}ed|sent|sold|spent|paid|bought|given|won|lost) "
+    r"(?:out|in|to|from|by|at|on|per|for|during)\b"
+)
 _OF_DATES = stems(
     f"{' '.join([*calendar.month_name, *calendar.day_name])} q1 q2 q3 q4 "
     "year quarter month week weekend weekday day"

@@ -15,6 +15,7 @@ from nbagent.models.declining import OPENING, is_borne_out, may_be_made_up
         ("rent tax.", True),
         ("rents paid out.", False),
         ("tax paid out.", True),
+        ("rent related tax.", True),
         ("the count of missing rents.", False),
         ("rent amounts.", False),
         ("the flat's age.", True),

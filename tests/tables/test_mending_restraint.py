@@ -48,6 +48,22 @@ RIGHT = [
     ("average amount per order", "SELECT avg(amount) FROM orders"),
     ("guests per area, biggest area first", "SELECT area, count(*) n FROM guests JOIN areas USING (area_id) GROUP BY 1 ORDER BY n DESC"),
     ("total sales revenue", "SELECT sum(amount) AS total_sales_revenue FROM orders"),
+    ("orders at or above 30", "SELECT * FROM orders WHERE amount >= 30"),
+    ("orders over 10 and up to 30", "SELECT * FROM orders WHERE amount > 10 AND amount <= 30"),
+    ("guests with more than 1 order and above average spend", "SELECT guest_id FROM orders GROUP BY 1 HAVING count(*) > 1"),
+    ("at least one euro and a rebate over 1%", "SELECT * FROM orders WHERE amount >= 1"),
+    ("guests who foot a bill", "SELECT name FROM guests WHERE guest_id IN (SELECT payer FROM orders)"),
+    ("for the monthly report, amount per order date", "SELECT ordered, sum(amount) FROM orders GROUP BY ordered"),
+    ("amounts, sorted by month", "SELECT ordered, sum(amount) FROM orders GROUP BY ordered"),
+    ("average yearly amount by room", "SELECT room_id, avg(amount) FROM orders GROUP BY 1"),
+    ("margin on paid orders after 20 of costs", "SELECT (sum(amount) - 20) / sum(amount) FROM orders WHERE status = 'paid'"),
+    ("the guest with the highest total amount in one go", "SELECT guest_id, max(amount) FROM orders GROUP BY 1 ORDER BY 2 DESC LIMIT 1"),
+    ("standard deviation of amount, dividing by N", "SELECT stddev_pop(amount) FROM orders"),
+    ("amount per status, show only its initial", "SELECT left(status, 1) AS status, sum(amount) FROM orders GROUP BY status"),
+    ("count all combinations", "SELECT count(*) FROM guests JOIN games ON 1 = 1"),
+    ("typical amount in the top quartile", "SELECT median(amount) FROM (SELECT amount, ntile(4) OVER (ORDER BY amount) q FROM orders) WHERE q = 4"),
+    ("of all orders, which came first?", "SELECT order_id FROM orders ORDER BY ordered LIMIT 1"),
+    ("which status and payer has the highest average amount per order?", "SELECT order_id, payer, avg(amount) FROM orders GROUP BY order_id, payer ORDER BY 3 DESC LIMIT 1"),
     ("second largest", "SELECT amount FROM orders ORDER BY amount DESC OFFSET 1 FETCH FIRST 1 ROWS ONLY"),
 ]  # fmt: skip
 
@@ -72,6 +88,21 @@ def test_a_right_query_is_neither_mended_nor_doubted(prompt, written):
 @pytest.mark.parametrize(("prompt", "written"), UNCLEAR)
 def test_a_fault_with_several_readings_is_not_mended(prompt, written):
     assert mended(written, FRAMES, prompt) == (written, [])
+
+
+@pytest.mark.parametrize(
+    ("prompt", "written"),
+    [
+        ("how many orders", "SELECT count(*) FROM sales"),
+        (
+            "which department sold the most?",
+            "SELECT dept FROM sales ORDER BY order_qty DESC LIMIT 1",
+        ),
+    ],
+)
+def test_a_short_or_shared_name_is_no_sign_of_a_fault(prompt, written):
+    sales = pd.DataFrame({"order_id": [1, 2], "order_qty": [5, 6], "dept": ["toys", "hats"]})
+    assert first_finding(written, {"sales": sales}, prompt) is None
 
 
 def test_a_join_added_for_a_filter_does_not_change_what_is_counted():

@@ -48,6 +48,7 @@ SETTLED = [
     ("turn targets into long format: branch, month, count", "unpivot", {"columns": MONTHS, "name": "month"}),
     ("some branches are in loans more than once, keep the earliest taken from each", "dedupe", {"columns": ["Branch"], "order_by": "taken"}),
     ("total page count so each format is a column, a row per branch", "pivot", BY_FORMAT | {"values": "Page Count", "aggregate": "sum"}),
+    ("matrix of total page count, format across and branch down, biggest on top", "pivot", BY_FORMAT | {"values": "Page Count", "aggregate": "sum"}),
     ("melt jan to mar in targets", "unpivot", {"columns": MONTHS[:3]}),
 ]  # fmt: skip
 
@@ -68,7 +69,12 @@ def test_the_words_settle_the_call_and_its_table_is_the_answer(prompt, tool, arg
 
 
 @pytest.mark.parametrize(
-    "prompt", ["fill missing shelf marks with unknown", "trim branch and format in loans"]
+    "prompt",
+    [
+        "fill missing shelf marks with unknown",
+        "trim branch and format in loans",
+        "branch and page count pairs appear more than once in loans, keep the first of each",
+    ],
 )
 def test_what_is_open_is_left_to_the_model(prompt):
     (request,), _ = requests(prompt)
@@ -105,6 +111,9 @@ def test_what_is_open_is_left_to_the_model(prompt):
         "trim shelf mark to 1 characters",
         "loans with non-numeric deposit",
         "unique values in columns branch and format",
+        "cut loans down to the first quarter for each branch",
+        "reduce targets to the latest year for each branch",
+        "keep the first word in each shelf mark",
         "matrix of the fattest page count by branch and format",
         "matrix of standard deviation of page count by branch and format",
     ],
@@ -125,6 +134,11 @@ def test_a_pivot_keeps_its_measure_where_a_side_is_named_in_part():
     assert first.owed_arguments["values"]["enum"] == [FEE]
 
 
+def test_a_step_of_one_word_still_follows_a_reshape():
+    melt = ToolCall("unpivot", {"frame": "targets", "columns": MONTHS})
+    assert requests("melt targets, then count", melt)[0][1].owed == "sql"
+
+
 def test_a_total_of_each_once_is_two_steps():
     once = ToolCall("dedupe", {"frame": "loans", "columns": ["loan_no"]})
     total = sql('SELECT sum("Page Count") FROM result_1')
@@ -139,6 +153,7 @@ def test_a_total_of_each_once_is_two_steps():
         ("new column on loans: late fee / page count", "SELECT *,"),
         ("total fee by branch, with an extra share column", ""),
         ("put the fee for a page on loans as page_fee", "SELECT *,"),
+        ("add branch to the grouping as well", ""),
         ("add up the fee column", ""),
         ("create a table with columns branch and format", ""),
         ("give me an average of the fee column", ""),

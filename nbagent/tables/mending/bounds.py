@@ -6,17 +6,16 @@ from sqlglot import exp
 
 from nbagent.tables.mending.draft import Draft
 
-_NUMBER = re.compile(r"(?<![\w.])[$€£]?(\d+(?:,\d{3})*(?:\.\d+)?)%?(?!\w)")
-_NOT = r"(?:no|not|never) "
-# The words before a number, those after it, and its comparison. The first that fits holds.
+_NUMBER = re.compile(r"(?<![\w.])[$€£]?(\d+(?:,\d{3})*(?:\.\d+)?)(?![\w%]|[.,]\d)")
+# The words before a number, those after it, and its comparison.
 _WORDINGS: tuple[tuple[str, str, type[exp.Expr]], ...] = (
     (
-        rf"at least|{_NOT}(?:less|fewer|lower) than|>=|≥",
+        r"at least|(?:no|not) (?:less|fewer|lower) than|>=|≥",
         r"or (?:more|over|above|higher|greater|older|longer|later)|and (?:over|above|up)",
         exp.GTE,
     ),
     (
-        rf"at most|{_NOT}(?:more|greater|higher) than|<=|≤",
+        r"at most|(?:no|not) (?:more|greater|higher) than|<=|≤",
         r"or (?:less|fewer|under|below|lower|younger|shorter|earlier)|and (?:under|below)",
         exp.LTE,
     ),
@@ -24,18 +23,16 @@ _WORDINGS: tuple[tuple[str, str, type[exp.Expr]], ...] = (
     (r"under|below|(?:less|fewer|lower|younger|shorter) than", "(?!)", exp.LT),
 )
 _TWINS = {exp.GT: exp.GTE, exp.GTE: exp.GT, exp.LT: exp.LTE, exp.LTE: exp.LT}
-_MAY_TURN_IT = re.compile(r"(?i)\b(?:inclu\w+|exclu\w+|equal|exactly|strictly)\b")
+_MAY_TURN_IT = re.compile(r"(?i)\b(?:inclu\w+|exclu\w+|equal|exactly|strictly|(?:at|on) or)\b")
 
 
 def _asked(prompt: str, number: re.Match[str]) -> type[exp.Expr] | None:
-    for before, after, kind in _WORDINGS:
-        is_before = re.search(rf"(?i)(?<!\w)(?:{before}) ?$", prompt[: number.start()])
-        is_after = re.match(
-            rf"(?i) (?:[a-z]+ )?(?:{after})\b(?! than| \W?\d)", prompt[number.end() :]
-        )
-        if is_before or is_after:
-            return kind
-    return None
+    """In "over 5 and up to 9", the words after the number are the next one's."""
+    start, end = prompt[: number.start()], prompt[number.end() :]
+    led = (kind for words, _, kind in _WORDINGS if re.search(rf"(?i)(?<!\w)(?:{words}) ?$", start))
+    after = r"(?i) (?:[a-z]+ )?(?:{})\b(?! than| to | \W?\d)"
+    followed = (kind for _, words, kind in _WORDINGS if re.match(after.format(words), end))
+    return next(led, None) or next(followed, None)
 
 
 def mend_bounds(draft: Draft) -> None:

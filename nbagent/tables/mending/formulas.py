@@ -13,7 +13,11 @@ _OPERATORS: dict[type[exp.Binary], str] = {
     exp.Add: r"plus|\+",
     exp.Sub: r"minus",
 }
-_OF_POPULATION = re.compile(r"(?i)\bpop(?:ulation)?\b|_pop\b|stdev\.?p|\bvar\.?p\b|ddof|biased")
+_OF_ONE_ROW = re.compile(r"(?i)\b(?:single|(?:in|on|for) (?:an?|one|any)|cumulative|running)\b")
+_OF_POPULATION = re.compile(
+    r"(?i)\bpop(?:ulation)?\b|_pop\b|stdev\.?p|\bvar\.?p\b|ddof|biased|\bby n\b|\bnp\.|numpy"
+    r"|\bnot (?:\w+ )?sample"
+)
 _OF_A_SAMPLE = {exp.VariancePop: exp.Variance, exp.StddevPop: exp.StddevSamp}
 
 
@@ -52,7 +56,9 @@ def mend_ranked_totals(draft: Draft) -> None:
     if not (totals and is_ranked and select.args.get("group")) or select.find(exp.Subquery):
         return
     use = totals[0].this
-    if not isinstance(use, exp.Column) or any(call != exp.Max(this=use) for call in totals):
+    if not (stored := draft.stored(use)) or any(call != exp.Max(this=use) for call in totals):
+        return
+    if stored[1].values.dtype.kind not in "iuf" or _OF_ONE_ROW.search(draft.prompt):
         return
     measure = "|".join(map(re.escape, stems(use.name)))
     asked = rf"(?i)\b(?:altogether|in total|(?:total|summed|combined) (?:{measure}))"

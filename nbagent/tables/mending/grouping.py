@@ -11,6 +11,18 @@ from nbagent.tables.query import squashed
 
 Place = tuple[str, str]
 
+_TIDIES = (
+    exp.Lower,
+    exp.Upper,
+    exp.Trim,
+    exp.Coalesce,
+    exp.Case,
+    exp.Replace,
+    exp.TimestampTrunc,
+    exp.DateTrunc,
+    exp.Year,
+    exp.Month,
+)
 _OF_ONE_ROW = re.compile(r"(?i)\b(?:wh(?:ich|o)|(?:with|in|of|has|had) the) .*(?:est|most|least)\b")
 _OF_EACH = re.compile(r"(?i)\b(?:each|every|per|by|different|all)\b")
 
@@ -91,13 +103,15 @@ def mend_hidden_keys(draft: Draft) -> None:
     """After `LOWER(town) AS town`, GROUP BY town still means the column as it is stored."""
     for select in draft.selects():
         group = select.args.get("group")
-        for key in group.expressions if group else ():
+        for key in group.expressions if group and not select.args.get("having") else ():
             if not isinstance(key, exp.Column) or key.table or not draft.owners(key):
                 continue
             meant = unaliased(key, select)
             names = {use.name.lower() for use in meant.find_all(exp.Column)}
-            is_plain = isinstance(meant, exp.Column) or meant.find(exp.AggFunc, exp.Window)
-            if names == {key.name.lower()} and not is_plain:
+            # A part of a text or a rounded number may be only for show.
+            is_tidied = meant.find(*_TIDIES) and not meant.find(exp.AggFunc, exp.Window)
+            is_qualified = any(u.table and u.name == key.name for u in uses_in(select))
+            if names == {key.name.lower()} and is_tidied and not is_qualified:
                 key.replace(meant.copy())
                 draft.note(f"Grouped by {key.name} as it is shown, and not as it is stored.")
 

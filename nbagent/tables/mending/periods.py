@@ -11,8 +11,9 @@ from nbagent.tables.mending.draft import Draft, unaliased
 from nbagent.tables.names import identifier
 
 _BY_PERIOD = re.compile(
-    r"(?i)\b(?:by|per|(?:for|in) each) (?:(?!(?:the|last|this|next|of) )\w+ )?"
-    r"(year|quarter|month|week)\b(?![ -]end)|\b(year|quarter|month|week)ly\b"
+    r"(?i)\b(?:(?<!sorted )(?<!ordered )by|per|(?:for|in) each) "
+    r"(?:(?!(?:the|last|this|next|of) )\w+ )?(year|quarter|month|week)\b(?![ -]end)"
+    r"|\b(year|quarter|month|week)ly\b(?!.*\b(?:by|per|each)\b)"
 )
 _BY_DAY = stems("day daily date")
 
@@ -31,9 +32,11 @@ def mend_periods(draft: Draft) -> None:
         return
     keys = [unaliased(key, select) for key in group.expressions]
     dates = [k for k in keys if (own := draft.stored(k)) and own[1].values.dtype.kind == "M"]
-    if len(dates) != 1 or any(key.find(exp.Func) for key in keys):
+    if len(dates) != 1 or any(
+        p.find(exp.Func) and p.find(exp.Column) == dates[0] for p in [*keys, *select.expressions]
+    ):
         return
-    if (draft.words - stems(dates[0].name)) & _BY_DAY:
+    if draft.words & _BY_DAY or select.find(exp.Window):
         return
     date, order = dates[0].copy(), select.args.get("order")
     start = exp.Anonymous(this="DATE_TRUNC", expressions=[exp.Literal.string(found[1]), date])

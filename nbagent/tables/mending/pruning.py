@@ -84,7 +84,7 @@ def drop_keyless_joins(draft: Draft) -> None:
         read = {alias for use in uses for alias, _ in draft.owners(use)}
         for join in list(select.args.get("joins") or ()):
             on = join.args.get("on")
-            is_always_true = isinstance(on, exp.EQ) and on.left == on.right
+            is_always_true = isinstance(on, exp.EQ) and on.left == on.right and on.find(exp.Column)
             if is_always_true and join.this.alias_or_name.lower() not in read:
                 draft.note(f"Left out {join.pop().this.name}, which is joined on nothing.")
 

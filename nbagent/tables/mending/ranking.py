@@ -49,6 +49,7 @@ def named_after_each(draft: Draft, select: exp.Select) -> Iterator[tuple[str, st
         named = [name for name, words in names.items() if words and words <= said]
         # "Each town" may be the home_town that the query groups by.
         partly = [name for name, words in names.items() if first < words and name.lower() in keys]
+        partly = [] if first <= stems(" ".join(draft.frames)) else partly
         for name in named or partly * (len(partly) == 1):
             if names[name] not in rows:
                 yield phrase[0], name

@@ -15,6 +15,7 @@ from nbagent.tables.names import identifier
 _HOW_MANY = re.compile(r"(?i)\W*(?:how many|count (?!of)|what is the number of)\b")
 _OF_EACH = re.compile(r"(?i)\b(?:each|every|per|by|and|list|show|which|who|different)\b|,|\?.")
 _COUNTS = re.compile(r"(?i)\bcounts? (?:by|per|of)\b")
+_COUNTED = re.compile(r"(?i)\b(?:how many|number of|total|of all|most|fewest) (\w+)")
 _A_COUNT = stems("count n qty")
 _SHARE = re.compile(
     r"(?i)(?<!\d)(?<!\d )(?:%|\b(?:percent(?:age)?|share|proportion|fraction)s?) of\b"
@@ -81,13 +82,14 @@ def _missing_count(draft: Draft, select: exp.Select) -> Iterator[Slip]:
 
 def _counted_rows(draft: Draft, select: exp.Select) -> Iterator[Slip]:
     """Asked for the total of stops, a model may count the rows though there is a stop_count."""
-    if not select.find(exp.Count) or select.find(exp.Sum, exp.Avg):
+    if not select.find(exp.Count) or select.find(exp.Sum, exp.Avg, exp.Distinct):
         return
-    tables = stems(" ".join(draft.frames))
-    for column in draft.columns_in(select):
+    counted, columns = stems(" ".join(_COUNTED.findall(draft.prompt))), draft.columns_in(select)
+    for column in columns:
         things = stems(column.name) - _A_COUNT
         is_a_count = things < stems(column.name) and column.values.dtype.kind in "iuf"
-        is_asked = things and things <= draft.words - tables
+        others = [*draft.frames, *(other.name for other in columns if other is not column)]
+        is_asked = things and things <= counted - stems(" ".join(others))
         if is_a_count and is_asked and column.name.lower() not in draft.used:
             yield Slip(
                 f"The query counts rows, and does not look at {column.name}.",

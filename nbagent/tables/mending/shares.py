@@ -20,7 +20,8 @@ def _own_totals(select: exp.Select) -> Iterator[tuple[exp.Expr, exp.Expr]]:
     for share in (share for part in select.expressions for share in part.find_all(exp.Div)):
         whole, totals = share.expression.unnest(), _totals(share.expression)
         is_bare = whole in totals or (isinstance(whole, exp.Window) and whole.this.this in totals)
-        if is_bare and totals == _totals(share.this) and not share.find(exp.Select, exp.Filter):
+        is_more = share.find(exp.Select, exp.Filter, exp.Add, exp.Sub)
+        if is_bare and totals == list(share.this.find_all(exp.AggFunc)) and not is_more:
             yield whole, totals[0]
 
 

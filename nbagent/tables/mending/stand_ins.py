@@ -18,11 +18,12 @@ _OF_A_STATISTIC = stems(
     "recent latest earliest standard deviation value"
 )
 _ANY_MEASURE = stems("amount value total")
-_SUBJECT = re.compile(r"(?i)(?:^|, )which (?P<which>\w+(?: \w+)?)|\bmost common (\w+(?: \w+)?)")
+_SUBJECT = re.compile(r"(?i)^which (?P<which>\w+ \w+)(?= \w)|\bmost common (\w+(?: \w+)?)")
 _NO_SUBJECT = stems(
     "of one is are was were has have had do does did in on at across among for per by the all "
     "two three four five top row record item entry thing kind type category group value name "
-    "person people year quarter month week weekday day date hour time"
+    "person people year quarter month week weekday day date hour time "
+    "sold made got took came went can will would should"
 )
 
 
@@ -53,6 +54,15 @@ def another_subject(draft: Draft, select: exp.Select) -> Iterator[Slip]:
         return
     texts = (text for column in draft.columns_in(select) for text in texts_of(column)[:50])
     subject = words[0] if said["which"] else words[-1]
-    if subject.isalpha() and not stems(subject) & (_NO_SUBJECT | stems(" ".join(texts))):
+    # As dept is of department.
+    is_abbreviated = any(
+        re.match(".*".join(word), subject.lower()) for c in shown for word in stems(c.name)
+    )
+    if (
+        subject.isalpha()
+        and not is_abbreviated
+        and not subject.endswith("ed")
+        and not stems(subject) & (_NO_SUBJECT | stems(" ".join(texts)))
+    ):
         taken = listing(column.name for column in shown)
         yield Slip(f"No column is called {subject}, so {taken} was taken for it.")

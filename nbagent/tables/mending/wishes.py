@@ -52,7 +52,9 @@ def mend_details(draft: Draft) -> None:
 
 
 def _has_a_quantile(draft: Draft) -> bool:
-    return bool(re.search(r"(?i)(?:quantile|percentile)\w*\(", draft.tree.sql("duckdb")))
+    return bool(
+        re.search(r"(?i)(?:quantile|percentile|ntile|percent_rank)\w*\(", draft.tree.sql("duckdb"))
+    )
 
 
 def mend_percentiles(draft: Draft) -> None:

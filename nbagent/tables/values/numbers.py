@@ -23,6 +23,7 @@ MEASURE = (
     "|pcs|units?))"
 )
 _SAME_UNIT = {"USD": "$", "US$": "$", "EUR": "€", "GBP": "£", "JPY": "¥", "INR": "₹"}
+_SAME_UNIT |= {"hr": "h", "hour": "h", "minute": "min", "tonne": "t"}
 _SIGNS = {"#": 1, "+#": 1, "-#": -1, "#-": -1, "(#)": -1}
 
 
@@ -42,7 +43,8 @@ def _sign_and_unit(shape: str, has_measures: bool) -> tuple[int, str]:
     """Of what surrounds the digits, with # in their place. The sign is 0 if it is no number."""
     unit = _UNIT.search(shape)
     if has_measures and not unit and (measure := re.fullmatch(rf"(.?#) ?({MEASURE})\.?", shape)):
-        return _sign_and_unit(measure[1], False)[0], measure[2].lower().removesuffix("s")
+        name = measure[2].lower().removesuffix("s")
+        return _sign_and_unit(measure[1], False)[0], _SAME_UNIT.get(name, name)
     rest = _UNIT.sub("", shape, count=1).replace(" ", "").replace("−", "-").replace("–", "-")
     return _SIGNS.get(rest, 0), _SAME_UNIT.get(unit[0], unit[0]) if unit else ""
 
@@ -94,10 +96,11 @@ class Numbers:
 
     @property
     def units(self) -> list[str]:
-        """An amount may go without its currency's sign, but 5 beside 5% is another unit."""
+        """An amount may go without its currency's sign, but 5 beside 5% or 5 h is unclear."""
         zero = fits(self._digits, "[0.,]+")
         found = set(np.unique(self._units[self.readable & ~zero]).tolist())
-        return sorted(found if "%" in found else found - {""})
+        is_money = not any(re.fullmatch(f"%|pc|{MEASURE}", unit) for unit in found)
+        return sorted(found - {""} if is_money else found)
 
     def read(self, decimal: DecimalMark) -> Array:
         """A text that fits only the other mark is read by that one. 12% is 0.12."""

@@ -143,7 +143,8 @@ def orders_in(
         # As in "trim and lowercase the names".
         shares_its_object = last and last.tool == order.tool and " " not in last.clause
         # As in "to long format: shop, year, count".
-        is_listed = last and last.tool == "unpivot" and re.fullmatch(r"\w+\W*", clause)
+        is_a_list = last and last.tool == "unpivot" and re.search("[:(]", last.clause)
+        is_listed = is_a_list and re.fullmatch(r"\w+\W*", piece)
         if last and (
             not order.tool
             or is_listed

@@ -26,6 +26,9 @@ _ROLES = {
     "columns": (r"(?:columns?|top|headers?)\b", r"s? across\b(?! the rows)"),
 }
 _TOTAL_OF = rf"(?i:{'|'.join(AGGREGATES.values())})\w* (?:of )?(?:the )?"
+_KEY_TOLD_FIRST = re.compile(
+    r"(?i)(.+?) (?:is|are|appears?|occurs?|shows? up|ha(?:s|ve))\b.*\beach(?: one| of them)?\W*$"
+)
 _IS_NO_MEASURE = re.compile(r"(?:^|[ _]|(?<=[a-z])(?=[A-Z]))(?i:id|no|code|year|total)$")
 _NUMBER = re.compile(r"(?<![\w.,-])-?\d+(?:\.\d+)?(?![\w%]|[.,]\d)")
 
@@ -109,9 +112,9 @@ def _keys(order: Subject) -> list[str]:
 def dedupe(order: Subject, arguments: Arguments) -> Arguments:
     keys = _keys(order)
     # "Keep the first from each" has its key earlier in the prompt.
-    if not keys and order.ask.says(r"\beach(?: one| of them)?\W*$"):
-        keys = _said(order, order.ask.clause, "OU")
-        arguments["columns"] = {"required": True}
+    if not keys and (told := _KEY_TOLD_FIRST.match(order.ask.clause)):
+        keys = _said(order, told[1])
+        arguments |= {"columns": {"required": True}} if keys else {}
     arguments |= _holder(order, keys)
     others = [label for label in _said(order, order.ask.clause) if label not in keys]
     dates = [label for label in order.labels if _kind(order, label) == "M"]
@@ -167,6 +170,7 @@ def _in_role(role: str, named: list[str], clause: str) -> list[str]:
 def pivot(order: Subject, arguments: Arguments) -> Arguments:
     clause, named = order.ask.clause, _said(order, order.ask.clause)
     words = without_names(clause, (label for label in named if len(stems(label)) > 1))
+    words = re.sub(r"(?i)\b\w+est (?:\w+ )?(?:first|last|on top|at the top)\b", "", words)
     asked = [name for name, cue in AGGREGATES.items() if re.search(f"(?i){cue}", words)]
     arguments |= {"aggregate": one_of(asked[:1])} if asked else {}
     arguments |= _holder(order, named)

@@ -30,8 +30,8 @@ _ONCE = re.compile(
     rf"|(?:(?:after|once|when|if) (?:\w+ )?)?{_GONE} (?:\w+ ){{0,2}}{_TWINS}(?: rows| records)?"
     r"|after de-?dup\w*)\b\)?"
 )
-_ONLY_SOME = re.compile(r"(?i),? (?:but |for |with )?\b((?:only|just) .+)")
-_WHICH_ROWS = r"^\w+ (?:for |the |those )*(?:_|rows) (?:that|which|with|whose|where)\b"
+_ONLY_SOME = re.compile(r"(?i),? (?:but |for |with )?\b((?:only|just) [^,;]+)")
+_WHICH_ROWS = r"^\w+ (?:for |the |those )*(?:_|rows) (?:that|which|with|whose|where)\b.*_"
 _STATISTIC = r"\b(?:total|sum|add up|average|avg|mean|median|m(?:ax|in)(?:imum)?)\b"
 _AS_A_FILLING = rf"\b(?:with|to|as|by|using|use|put|gets?) (?:[\w'’]+ ){{0,3}}{_STATISTIC}"
 _QUESTION = (
@@ -64,6 +64,8 @@ _BEYOND = {
     r"|variance|distinct|unique|min\w* and|quartile|most|least|best|worst"
     rf"|(?!{AGGREGATES['max']}|{AGGREGATES['min']})\w{{3,}}est\b)",
 }
+# It is no one row, even where a column is called so.
+_IS_NO_ROW = rf"(?i){_ENDS} (?:word|letter|character|digit|name|day|week|month|quarter|year)s?\b"
 _KEEPS_THE_REST = re.compile(
     r"(?i)(?:keep\w*|show|return|leav\w+|give me) (?:me )?(?:all|every(?:thing)?|the (?:whole|full"
     r"|rest|other|result|updated|cleaned))(?: (?:of|the|other|else|rows?|columns?|table|as|is|it"
@@ -105,6 +107,10 @@ class _Prompt:
 
     def says(self, pattern: str) -> bool:
         return bool(re.search(f"(?is){pattern}", self.words))
+
+    def is_beyond(self, tool: str) -> bool:
+        is_no_row = tool == "dedupe" and re.search(_IS_NO_ROW, self.text)
+        return bool(is_no_row) or self.says(_BEYOND.get(tool, "(?!)"))
 
     def names_a_value(self, tool: str) -> bool:
         """A stored value is a filter, which only a query can apply, unless it is to fill gaps."""
@@ -198,7 +204,7 @@ TIDYING = frozenset(_JOBS)
 def _asks_for_more(tool: str, prompt: _Prompt) -> bool:
     if tool in ("pivot", "unpivot") and NEEDS_A_FILTER.search(prompt.words):
         return True
-    if prompt.says(_BEYOND.get(tool, "(?!)")) or prompt.says(_ONLY_ASKS):
+    if prompt.is_beyond(tool) or prompt.says(_ONLY_ASKS):
         return True
     if tool not in ("pivot", "unpivot") and prompt.says(_SELECTS):
         return True
@@ -224,7 +230,7 @@ def _filtered_first(order: Order, situation: Situation) -> list[Order]:
     only = _ONLY_SOME.search(order.clause)
     if order.tool != "unpivot" or not only or not _Prompt(situation, only[1]).says(_WHICH_ROWS):
         return [order]
-    rest = replace(order, clause=order.clause[: only.start()])
+    rest = replace(order, clause=order.clause[: only.start()] + order.clause[only.end() :])
     return [Order("sql", f"select all columns, of {only[1]}"), rest]
 
 
@@ -235,7 +241,7 @@ def names_a_text(clause: str, situation: Situation) -> bool:
 def is_beyond_its_tool(order: Order, situation: Situation) -> bool:
     prompt, tool = _Prompt(situation, order.clause), str(order.tool)
     is_filtered = tool in ("pivot", "unpivot", "fill_missing") and prompt.names_a_value(tool)
-    return is_filtered or prompt.says(_BEYOND.get(tool, "(?!)"))
+    return is_filtered or prompt.is_beyond(tool)
 
 
 def as_tidying(orders: list[Order], situation: Situation) -> list[Order]:
@@ -248,7 +254,7 @@ def as_tidying(orders: list[Order], situation: Situation) -> list[Order]:
     typed = [order.tool for order in orders if order.tool != "sql"]
     if not situation.workspace.frames or typed[1:] or (typed and orders[0].tool != "sql"):
         return orders
-    may_dedupe = not typed and "dedupe" in tools and not prompt.says(_BEYOND["dedupe"])
+    may_dedupe = not typed and "dedupe" in tools and not prompt.is_beyond("dedupe")
     if may_dedupe and (steps := [*_once_each(prompt.text)]):
         return steps
     jobs = [name for name, fits in _JOBS.items() if name in tools and fits(prompt)]

@@ -58,10 +58,11 @@ def test_an_index_that_is_changed_becomes_a_column():
 
 
 def test_a_number_may_carry_one_unit_of_measure():
-    assert converted(["1 hr", "-2.5 Hrs", "1,200hrs", "4"], "number") == ([1, -2.5, 1200, 4], [])
+    assert converted(["1 hour", "-2.5 Hrs", "1,200h", "0"], "number") == ([1, -2.5, 1200, 0], [])
     assert converted(["5 kg", "5 k", "5m"], "number") == ([5], ["x is not a number"] * 2)
-    mixed = {"t": pd.DataFrame({"x": ["5 kg", "900 g"]})}
-    assert "mixes g, kg" in call("convert_column", mixed, frame="t", column="x", to="number").error
+    mixed = {"t": pd.DataFrame({"x": ["5 kg", "900 g", "70"]})}
+    error = call("convert_column", mixed, frame="t", column="x", to="number").error
+    assert "mixes plain numbers, g, kg" in error
 
 
 def test_a_date_that_can_be_read_two_ways_is_rejected_until_told():
