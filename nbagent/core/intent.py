@@ -20,12 +20,16 @@ _STATISTICS = (
     (r"standard deviation", "STDDEV", r"(?:std\w*|sqrt)\s*\("),
 )
 _AGGREGATE = re.compile(r"(?i)\b(?:sum|count|min|max|avg|median|std\w*)\s*\(|\bOFFSET \d")
+_GIVEN_UP = re.compile(
+    r"(?i)\b(?:swap|replace|change|instead of|rather than|not) (?:the |an? )?\w+"
+)
 _GROUPING = re.compile(
     r"\bGROUP BY\s+(.+?)\s*(?:\b(?:ORDER|HAVING|LIMIT)\b|[;)\n]|$)", re.IGNORECASE
 )
 _SAME = re.compile(
     r"(?:(?:now|do|and|the|but|ok|okay|please|that|it),? )*"
-    r"(same|again|repeat|redo|(?:what|how) about|(?:only|just) (?:for|in)|for(?= .+ only\W*$))\b",
+    r"(same|again|repeat|redo|(?:what|how) about|(?:only|just) (?:for|in)|for(?= .+ only\W*$)"
+    r"|leav(?:e|ing) out|exclud(?:e|ing)|without)\b",
     re.IGNORECASE,
 )
 _UNGROUPS = re.compile(
@@ -113,9 +117,9 @@ def _lost_grouping(turns: Sequence[Turn], queries: str) -> Slip | None:
 
 
 def _missing_statistic(turn: Turn, queries: str) -> Slip | None:
-    described = " ".join(turn.inputs.values())
+    described, prompt = " ".join(turn.inputs.values()), _GIVEN_UP.sub("", turn.prompt)
     for words, function, spellings in _STATISTICS:
-        asked = re.search(rf"\b(?:{words})\b", turn.prompt, re.IGNORECASE)
+        asked = re.search(rf"\b(?:{words})\b", prompt, re.IGNORECASE)
         stored = re.search(f"{words}|{re.escape(function)}", described, re.IGNORECASE)
         if asked and not stored and not re.search(spellings, queries, re.IGNORECASE):
             text = f"The prompt says “{asked[0]}”, and the query has no {function}."

@@ -66,6 +66,8 @@ def is_borne_out(reply: str, request: Request) -> bool:
     if known & {"timestamp", "timestamptz", "year"}:
         named = {word for word in named if not word.isdecimal()}
     if known & {"timestamp", "timestamptz"}:
+        # "The month of the sailing date" is made up around a date that is there.
+        named = named & stems(turn.prompt) if named & _OF_DATES else named
         named -= _OF_DATES
     missing = named - known
     is_lacking = missing and (missing == named or missing & stems(turn.prompt))

@@ -212,7 +212,8 @@ def test_a_wrong_statistic_gets_one_retry_and_then_a_warning(sales):
 
 
 @pytest.mark.parametrize(
-    ("prompt", "lost"), [("Same without Oslo", True), ("same, overall", False)]
+    ("prompt", "lost"),
+    [("Same without Oslo", True), ("now leave out Oslo", True), ("same, overall", False)],
 )
 def test_a_follow_up_that_loses_its_grouping_is_noticed(sales, prompt, lost):
     model = RecordingModel([sql(BY_SHOP), "A.", sql("SELECT sum(units) FROM sales"), "B."])

@@ -53,6 +53,7 @@ def test_an_improbable_call_is_made_up_unless_its_wording_or_number_explains_tha
     [
         ("rent during October 2024", "rent during October 2024.", False),
         ("gap from the dearest rent to the cheapest", "the dearest or cheapest rent.", False),
+        ("rent in August", "the month of the letting date.", False),
         ("litres of water", "litres of water.", False),
         ("takings = rent * 12", "takings.", False),
         ("median rent", "rent. Use the overall median instead.", False),

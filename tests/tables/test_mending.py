@@ -106,6 +106,9 @@ MENDED = [
     ("length of the fleet", "SELECT sum(metres) FROM boats JOIN nets ON boats.port = boats.port", [(36,)]),
     ("the fish with the highest summed kg", "SELECT fish, max(kg) FROM hauls GROUP BY 1 ORDER BY max(kg) DESC LIMIT 1", [("Ling", 21)]),
     ("keep the ones with over 2", "SELECT fish FROM hauls GROUP BY fish HAVING count(*) > 2", [("Ling", 3)]),
+    ("big hauls", "SELECT count(kg > 4) FROM hauls", [(2,)]),
+    ("kg of the third quarter", "SELECT sum(kg) FROM hauls WHERE quarter(caught_on) = 3", [(28,)]),
+    ("kg from 15 February", "SELECT sum(kg) FROM hauls WHERE date_trunc('year', landed) >= '2024-02-15'", [(30,)]),
     ("cost of nets", "SELECT sum(cost) FROM nets", [(1230.5,)]),
 ]  # fmt: skip
 
@@ -133,6 +136,8 @@ SOUND = [
     ("how many times built goes into metres", "SELECT metres / built FROM boats"),
     ("built minus metres, and built plus metres", "SELECT built + metres FROM boats"),
     ("the fish with the highest haul total", "SELECT fish, max(kg) FROM hauls GROUP BY 1 ORDER BY 2 DESC LIMIT 1"),
+    ("kg: swap the mean for the median", "SELECT median(kg) FROM hauls"),
+    ("mean length of boats built after 2000", "SELECT avg(metres) FROM boats WHERE built > 2000"),
     ("a few towns", "SELECT town FROM ports LIMIT 2"),
     ("months from a to z", "SELECT monthname(landed) AS m FROM hauls ORDER BY m"),
     ("nets that are exactly Torn", "SELECT count(*) FROM nets WHERE state = 'Torn'"),
@@ -169,6 +174,7 @@ SENT_BACK = [
     ("kg by quarter", "SELECT fish, sum(kg) FROM hauls GROUP BY fish", "DATE_TRUNC('quarter', landed)"),
     ("of big hauls, the share of ling", "SELECT sum(kg) / sum(kg) FROM hauls WHERE kg > 1 AND fish = 'Ling'", "100 *"),
     ("the 90th percentile of kg", "SELECT kg FROM hauls ORDER BY kg LIMIT 1 OFFSET 4", "QUANTILE_CONT"),
+    ("mean metres of a boat", "SELECT avg(built) FROM boats", "Use metres"),
     ("how many hauls?", "SELECT * FROM hauls", "COUNT"),
     ("what % of kg is each fish", "SELECT fish, sum(kg) FROM hauls GROUP BY fish", "100 *"),
     ("rigs, ignoring case", "SELECT count(DISTINCT rig) FROM boats", "LOWER"),

@@ -139,6 +139,13 @@ def test_a_step_of_one_word_still_follows_a_reshape():
     assert requests("melt targets, then count", melt)[0][1].owed == "sql"
 
 
+@pytest.mark.parametrize("prompt", ["largest melt mass by pot", "melt mass by pot"])
+def test_a_verb_that_starts_a_columns_name_is_no_order(prompt):
+    model = RecordingModel(["Done."])
+    Agent(model).run(prompt, {"pours": pd.DataFrame({"pot": ["a"], "Melt Mass kg": [2.5]})})
+    assert model.requests[0].owed is None
+
+
 def test_a_total_of_each_once_is_two_steps():
     once = ToolCall("dedupe", {"frame": "loans", "columns": ["loan_no"]})
     total = sql('SELECT sum("Page Count") FROM result_1')

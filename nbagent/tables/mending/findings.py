@@ -15,7 +15,7 @@ from nbagent.tables.mending.periods import missing_periods
 from nbagent.tables.mending.shapes import SHAPE_CHECKS
 from nbagent.tables.mending.shares import whole_shares
 from nbagent.tables.mending.spellings import IN_ANY_SPELLING, is_excluded
-from nbagent.tables.mending.stand_ins import another_measure, another_subject
+from nbagent.tables.mending.stand_ins import another_measure, another_subject, passed_over_measure
 from nbagent.tables.mending.values import plain_spelling, sought_texts, texts_of
 from nbagent.tables.mentions import phrases_in
 from nbagent.tables.names import identifier, literal
@@ -112,6 +112,7 @@ _CHECKS: tuple[Callable[[Draft, exp.Select], Iterator[Slip]], ...] = (
     whole_shares,
     *SHAPE_CHECKS,
     _exact_spelling,
+    passed_over_measure,
     another_measure,
     another_subject,
 )

@@ -68,6 +68,14 @@ def mend_ranked_totals(draft: Draft) -> None:
         draft.note(f"Added up {use.name}, and did not take its largest.")
 
 
+def mend_counted_tests(draft: Draft) -> None:
+    """`COUNT(kg > 5)` counts the rows that fail the test too."""
+    for call in list(draft.tree.find_all(exp.Count)):
+        if isinstance(call.this, exp.Predicate | exp.Connector | exp.Not):
+            draft.note(f"Counted only the rows where {call.this.sql('duckdb')}.")
+            call.replace(exp.CountIf(this=call.this))
+
+
 def mend_spreads(draft: Draft) -> None:
     """Unless told otherwise, pandas and spreadsheets divide by one less than the count."""
     if not _OF_POPULATION.search(f"{draft.earlier} {draft.prompt}"):

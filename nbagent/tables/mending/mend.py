@@ -10,7 +10,12 @@ from nbagent.tables.mending.bounds import mend_bounds
 from nbagent.tables.mending.draft import Draft
 from nbagent.tables.mending.findings import findings
 from nbagent.tables.mending.fit import IF_IT_FAILS, fit
-from nbagent.tables.mending.formulas import mend_operators, mend_ranked_totals, mend_spreads
+from nbagent.tables.mending.formulas import (
+    mend_counted_tests,
+    mend_operators,
+    mend_ranked_totals,
+    mend_spreads,
+)
 from nbagent.tables.mending.grouping import mend_groups, mend_hidden_keys
 from nbagent.tables.mending.homing import mend_listed_keys, swap_tables
 from nbagent.tables.mending.joining import mend_joins
@@ -21,7 +26,7 @@ from nbagent.tables.mending.naming import (
     mend_tables,
     mend_years,
 )
-from nbagent.tables.mending.periods import mend_periods
+from nbagent.tables.mending.periods import mend_dates, mend_periods, mend_truncated_tests
 from nbagent.tables.mending.pruning import drop_keyless_joins, drop_needless_joins
 from nbagent.tables.mending.quantifiers import mend_contradictions, mend_quantifiers
 from nbagent.tables.mending.ranking import drop_unasked_limit, pick_the_best, sort_periods_by_time
@@ -54,6 +59,8 @@ _REPAIRS = (
     mend_counted,
     swap_tables,
     mend_joins,
+    mend_dates,
+    mend_truncated_tests,
     mend_years,
     mend_places,
     mend_joins,
@@ -75,6 +82,7 @@ _REPAIRS = (
     count_spellings_once,
     mend_exclusions,
     mend_operators,
+    mend_counted_tests,
     mend_spreads,
     mend_details,
     mend_percentiles,

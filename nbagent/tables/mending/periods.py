@@ -1,4 +1,4 @@
-"""“By month”, where the query groups by each day or by no date at all."""
+"""Months, quarters and years: taken from no date, from a made-up one, or where days are meant."""
 
 import re
 from collections.abc import Iterator
@@ -7,7 +7,7 @@ from sqlglot import exp
 
 from nbagent.core.intent import Slip
 from nbagent.core.wording import stems
-from nbagent.tables.mending.draft import Draft, unaliased
+from nbagent.tables.mending.draft import Draft, name_node, unaliased
 from nbagent.tables.names import identifier
 
 _BY_PERIOD = re.compile(
@@ -15,6 +15,8 @@ _BY_PERIOD = re.compile(
     r"(?:(?!(?:the|last|this|next|of) )\w+ )?(year|quarter|month|week)\b(?![ -]end)"
     r"|\b(year|quarter|month|week)ly\b(?!.*\b(?:by|per|each)\b)"
 )
+_MID_MONTH = re.compile(r"\d{4}-\d\d-(?:0[2-9]|1\d|2[0-7])")
+_PARTS = (exp.TimestampTrunc, exp.DateTrunc, exp.Year, exp.Quarter, exp.Month, exp.Extract)
 _BY_DAY = stems("day daily date")
 
 
@@ -48,9 +50,35 @@ def mend_periods(draft: Draft) -> None:
     draft.note(f"Grouped {date.name} by {found[1]}.")
 
 
+def _dates_in(draft: Draft, select: exp.Select) -> list[str]:
+    return [column.name for column in draft.columns_in(select) if column.values.dtype.kind == "M"]
+
+
+def mend_dates(draft: Draft) -> None:
+    """The month of a column that neither the tables nor the prompt has is that of the only date."""
+    for select in draft.selects():
+        dates = _dates_in(draft, select)
+        for use in draft.strays(select) if len(dates) == 1 and not draft.is_open(select) else ():
+            is_made_up = not (draft.homes(use.name) or (stems(use.name) - _BY_DAY) & draft.words)
+            if is_made_up and isinstance(use.parent, _PARTS):
+                draft.note(f"Read {use.name} as {dates[0]}.")
+                use.replace(exp.Column(this=name_node(dates[0])))
+
+
+def mend_truncated_tests(draft: Draft) -> None:
+    """The start of a month is no match for a day in the middle of one."""
+    for test in draft.tree.find_all(exp.Between, exp.GT, exp.GTE):
+        start, bound = test.this, test.args.get("low") or test.expression
+        if not isinstance(start, exp.TimestampTrunc | exp.DateTrunc):
+            continue
+        is_long = start.text("unit").lower() in ("month", "quarter", "year")
+        if is_long and bound.is_string and _MID_MONTH.fullmatch(bound.name):
+            draft.note(f"Compared {start.this.sql('duckdb')} by the day.")
+            start.set("unit", exp.var("DAY"))
+
+
 def missing_periods(draft: Draft, select: exp.Select) -> Iterator[Slip]:
-    found, columns = _period(draft), draft.columns_in(select)
-    dates = [column.name for column in columns if column.values.dtype.kind == "M"]
+    found, dates = _period(draft), _dates_in(draft, select)
     if found and len(dates) == 1 and dates[0].lower() not in draft.used and select.find(exp.Group):
         yield Slip(
             f"The prompt says “{found[0]}”, and the query does not look at {dates[0]}.",

@@ -16,6 +16,7 @@ _HOW_MANY = re.compile(r"(?i)\W*(?:how many|count (?!of)|what is the number of)\
 _OF_EACH = re.compile(r"(?i)\b(?:each|every|per|by|and|list|show|which|who|different)\b|,|\?.")
 _COUNTS = re.compile(r"(?i)\bcounts? (?:by|per|of)\b")
 _COUNTED = re.compile(r"(?i)\b(?:how many|number of|total|of all|most|fewest) (\w+)")
+_TOO_MANY_FOR_CHANCE = 10
 _A_COUNT = stems("count n qty")
 _SHARE = re.compile(
     r"(?i)(?<!\d)(?<!\d )(?:%|\b(?:percent(?:age)?|share|proportion|fraction)s?) of\b"
@@ -104,6 +105,7 @@ def _counts_of_one(draft: Draft, select: exp.Select) -> Iterator[Slip]:
         return
     for table, key in filter(None, map(draft.stored, group.expressions)):
         is_its_id = key.name == next(iter(draft.columns(table).values())).name
+        is_its_id |= len(key.values) >= _TOO_MANY_FOR_CHANCE
         if is_its_id and isinstance(totals[0], exp.Count) and key.values.map(repr).is_unique:
             yield Slip(f"Each {key.name} is in one row of {table}, so no count is over 1.")
 

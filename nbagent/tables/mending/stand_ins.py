@@ -1,6 +1,6 @@
-"""Asked for what the tables lack, a model gives a nearby column.
+"""A nearby column, given in the place of the one that was asked for.
 
-These only warn, since a second try would put something else in its place.
+Where the tables lack that one, these only warn: a second try would put something else there.
 """
 
 import re
@@ -12,6 +12,7 @@ from nbagent.core.intent import Slip
 from nbagent.core.wording import listing, stems
 from nbagent.tables.mending.draft import Draft
 from nbagent.tables.mending.values import texts_of
+from nbagent.tables.names import identifier
 
 _OF_A_STATISTIC = stems(
     "total sum avg average mean median min max num number count of per by highest lowest most "
@@ -40,6 +41,25 @@ def another_measure(draft: Draft, select: exp.Select) -> Iterator[Slip]:
             or stems(uses[0].name) & (draft.words | _ANY_MEASURE)
         ):
             yield Slip(f"No column is called {part.alias}, so {uses[0].name} was taken for it.")
+
+
+def passed_over_measure(draft: Draft, select: exp.Select) -> Iterator[Slip]:
+    """No word of the prompt is in the column that is added up, and one is in just one other."""
+    calls = select.find_all(exp.Sum, exp.Avg, exp.Median)
+    taken = {use.name for call in calls for use in call.find_all(exp.Column)}
+    others = stems(" ".join([*draft.frames, *draft.used]))
+    if len(taken) != 1 or draft.earlier or stems(*taken) & draft.words:
+        return
+    columns = draft.columns_in(select)
+    spoken = draft.words - others - _OF_A_STATISTIC - _NO_SUBJECT - stems("id no code")
+    named = [column for column in columns if stems(column.name) & spoken]
+    is_a_number = any(c.name in taken and c.values.dtype.kind in "iuf" for c in columns)
+    if is_a_number and len(named) == 1 and named[0].values.dtype.kind in "iuf":
+        name = named[0].name
+        yield Slip(
+            f"The prompt speaks of {name}, and the query takes {taken.pop()}.",
+            f"Use {identifier(name)}.",
+        )
 
 
 def another_subject(draft: Draft, select: exp.Select) -> Iterator[Slip]:

@@ -34,7 +34,7 @@ class Ask:
 
 def spelling(name: str) -> str:
     """A pattern for the name as people type it: `unitPrice (EUR)` may be "unit prices"."""
-    stem = re.sub(r"(?<=\w) ?\([^()]*\)$", "", name)
+    stem = re.sub(r"(?<=\w) ?\([^()]*\)$|(?<=\w{3})[ _](?i:kg|km|kwh|cm|mm|eur|usd|gbp)$", "", name)
     unit = name[len(stem) :]
     words = re.split("[ _]|(?<=[a-z])(?=[A-Z])", stem.removesuffix("s"))
     spelled = "[ _]?".join(map(re.escape, words))

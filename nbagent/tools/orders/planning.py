@@ -9,7 +9,7 @@ from nbagent.core.agenda import Item
 from nbagent.core.frames import labels_of
 from nbagent.tools.finding.shapes import LONGEST_PROMPT
 from nbagent.tools.orders import columnwise, cues, errands
-from nbagent.tools.orders.ask import Ask, mentioned
+from nbagent.tools.orders.ask import Ask, mentioned, spelling
 from nbagent.tools.orders.chaining import is_only_of_values, orders_for
 from nbagent.tools.orders.cues import Order
 from nbagent.tools.orders.narrowing import narrowed
@@ -54,7 +54,10 @@ def _is_borne_out(order: Order, situation: Situation, is_first: bool) -> bool:
     """The columns of a later step's table are not known yet."""
     frames, clause = situation.workspace.frames, order.clause
     named = [name for name in frames if mentioned(name, clause)]
-    columns = (str(label) for frame in frames.values() for label in labels_of(frame))
+    columns = [str(label) for frame in frames.values() for label in labels_of(frame)]
+    # Its verb may only be the start of a column's name, as of `split time`.
+    if any(" " in found[0] for name in columns if (found := re.match(spelling(name), clause))):
+        return False
     match order.tool:
         case "read_table" | "sql" | None:
             return True
