@@ -14,10 +14,10 @@ from pathlib import Path
 
 SUITES = {
     "seen": [
-        *("first", "second", "third", "fourth", "fifth", "sixth"),
-        *("seventh", "eighth", "ninth", "tenth", "eleventh", "twelfth"),
+        *("first", "second", "third", "fourth", "fifth", "sixth", "seventh", "eighth"),
+        *("ninth", "tenth", "eleventh", "twelfth", "thirteenth", "fourteenth"),
     ],
-    "unseen": ["thirteenth", "fourteenth"],
+    "unseen": ["fifteenth", "sixteenth"],
 }
 
 
