@@ -6,17 +6,13 @@ from dataclasses import dataclass, replace
 
 from nbagent.core.agenda import Agenda
 from nbagent.core.calls import Status, ToolCall, ToolResult
-from nbagent.core.choices import named_choices
-from nbagent.core.closing import is_one_request
 from nbagent.core.events import Listener, Notice
 from nbagent.core.intent import Slip
 from nbagent.core.model import DECLINES, Reply, Request
 from nbagent.core.pipeline import Pipeline
 from nbagent.core.referring import Wording
-from nbagent.core.risk import WRITES
 from nbagent.core.secret import masked
 from nbagent.core.weighing import weighed
-from nbagent.core.wording import listing
 
 _IF_FAULTY = 0.1
 _HOW_MANY = re.compile(r"(?i)\b(?:how many|count|number of)\b(?! (?:\w+ )?(?:columns|tables))")
@@ -42,8 +38,6 @@ class Asking:
         reply, turn = self.ask(request, number), request.turns[-1]
         if turn.steps or reply.sureness is None:
             return reply
-        if len(reply.calls) == 1 and is_one_request(self.wording.prompt):
-            reply = replace(reply, calls=(self._with_choices(reply.calls[0]),))
         if not reply.calls and self._states_a_figure(request, reply):
             self.pipeline.emit(Notice("The model gave a number with no query. Asking it again."))
             reply = self.ask(request := replace(request, owed="sql"), number)
@@ -54,15 +48,6 @@ class Asking:
             request = replace(request, owed="sql", opening=found.opening)
             reply = self.ask(request, number)
         return self._best(reply, replace(request, owed="sql", is_single=True), number)
-
-    def _with_choices(self, call: ToolCall) -> ToolCall:
-        """A built-in tool's options have cues of their own, and one that writes gets no guess."""
-        tool = self.pipeline.tools.get(call.name)
-        if not tool or tool._traits.example is not None or tool.side_effect in WRITES:
-            return call
-        if named := named_choices(call, tool.parameters, self.wording.prompt):
-            self.pipeline.emit(Notice(f"Added {listing(named)}, whose value the prompt names."))
-        return ToolCall(call.name, call.args | named)
 
     def _slip_in(self, reply: Reply) -> Slip | None:
         meant = self.meant(reply, lambda event: None)
