@@ -175,6 +175,7 @@ SENT_BACK = [
     ("of big hauls, the share of ling", "SELECT sum(kg) / sum(kg) FROM hauls WHERE kg > 1 AND fish = 'Ling'", "100 *"),
     ("the 90th percentile of kg", "SELECT kg FROM hauls ORDER BY kg LIMIT 1 OFFSET 4", "QUANTILE_CONT"),
     ("mean metres of a boat", "SELECT avg(built) FROM boats", "Use metres"),
+    ("mean kg per fish", "SELECT avg(kg) FROM hauls WHERE fish IN (SELECT fish FROM hauls)", "Group by fish"),
     ("how many hauls?", "SELECT * FROM hauls", "COUNT"),
     ("what % of kg is each fish", "SELECT fish, sum(kg) FROM hauls GROUP BY fish", "100 *"),
     ("rigs, ignoring case", "SELECT count(DISTINCT rig) FROM boats", "LOWER"),
@@ -224,7 +225,7 @@ def test_a_subquery_of_the_wrong_key_is_mended_though_both_count_from_one(writte
     ("prompt", "lacking"),
     [
         ("which skipper owns the most?", "skipper"),
-        ("most common sloop colour", "colour"),
+        ("most common sloop speed", "speed"),
         ("which rig is commonest?", None),
         ("which sloops are commonest?", None),
         ("which one is commonest?", None),

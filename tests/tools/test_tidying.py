@@ -132,6 +132,8 @@ def test_a_reshape_of_some_rows_is_a_query_and_then_the_reshape():
 def test_a_pivot_keeps_its_measure_where_a_side_is_named_in_part():
     (first,), _ = requests("grid of total late fees, a row per branch and a column per mark")
     assert first.owed_arguments["values"]["enum"] == [FEE]
+    (first,), _ = requests("total late fees so each format is a column, a row per mark")
+    assert first.owed_arguments["columns"]["enum"] == ["Format"]
 
 
 def test_a_step_of_one_word_still_follows_a_reshape():

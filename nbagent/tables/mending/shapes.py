@@ -7,7 +7,7 @@ from sqlglot import exp
 
 from nbagent.core.intent import Slip
 from nbagent.core.wording import stems
-from nbagent.tables.mending.draft import Draft
+from nbagent.tables.mending.draft import Draft, uses_in
 from nbagent.tables.mending.grouping import aggregates_in
 from nbagent.tables.mending.ranking import named_after_each, unpicked_best
 from nbagent.tables.names import identifier
@@ -38,8 +38,11 @@ def _missing_groups(draft: Draft, select: exp.Select) -> Iterator[Slip]:
     is_one_row = not select.find(exp.Group, exp.Window, exp.Div, exp.Distinct) and all(
         part.find(exp.AggFunc) for part in select.expressions
     )
+    # Matched only with another table's list, it is neither one value nor a part of the measure.
+    uses = (use for use in uses_in(select) if not (use.parent and use.parent.args.get("query")))
+    used = {use.name.lower() for use in uses}
     for phrase, column in named_after_each(draft, select) if is_one_row else ():
-        if column.lower() not in draft.used:
+        if column.lower() not in used:
             name = identifier(column)
             text = f"The prompt says “{phrase}”, and the query has no GROUP BY {name}."
             yield Slip(text, f"Group by {name}.", f"SELECT {name},")

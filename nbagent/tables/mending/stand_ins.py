@@ -78,11 +78,8 @@ def another_subject(draft: Draft, select: exp.Select) -> Iterator[Slip]:
     is_abbreviated = any(
         re.match(".*".join(word), subject.lower()) for c in shown for word in stems(c.name)
     )
-    if (
-        subject.isalpha()
-        and not is_abbreviated
-        and not subject.endswith("ed")
-        and not stems(subject) & (_NO_SUBJECT | stems(" ".join(texts)))
-    ):
+    is_a_noun = subject.isalpha() and not re.search("[^e]ed$", subject)
+    is_known = is_abbreviated or stems(subject) & (_NO_SUBJECT | stems(" ".join(texts)))
+    if is_a_noun and not is_known:
         taken = listing(column.name for column in shown)
         yield Slip(f"No column is called {subject}, so {taken} was taken for it.")

@@ -23,7 +23,10 @@ _PLACED = r"s? (?:goes |going |go )?(?:as|in|on|for|into|along|across|down) (?:t
 _PLACING = r" ?(?:=|:|are|is|by|per|for each|for every|for) ?(?:the )?"
 _ROLES = {
     "rows": (r"(?:rows?|side|left|index)\b", r"s? down\b"),
-    "columns": (r"(?:columns?|top|headers?)\b", r"s? across\b(?! the rows)"),
+    "columns": (
+        r"(?:columns?|top|headers?)\b",
+        r"s? (?:across\b(?! the rows)|(?:is|as|becomes|gets) a column)",
+    ),
 }
 _TOTAL_OF = rf"(?i:{'|'.join(AGGREGATES.values())})\w* (?:of )?(?:the )?"
 _KEY_TOLD_FIRST = re.compile(
@@ -179,6 +182,8 @@ def pivot(order: Subject, arguments: Arguments) -> Arguments:
     if len(sides) == 2 and len(rows) < 2 and len(columns) < 2 and not {*rows} & {*columns}:
         sides.sort(key=lambda label: (label in columns) - (label in rows))
         arguments |= {"rows": one_of([sides[:1]]), "columns": one_of(sides[1:])}
+    elif len(columns) == 1:
+        arguments["columns"] = one_of(columns)
     if asked[:1] == ["count"]:
         return arguments
     measures = [label for label in named if label not in sides] or [
