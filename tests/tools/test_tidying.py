@@ -49,6 +49,7 @@ SETTLED = [
     ("some branches are in loans more than once, keep the earliest taken from each", "dedupe", {"columns": ["Branch"], "order_by": "taken"}),
     ("total page count so each format is a column, a row per branch", "pivot", BY_FORMAT | {"values": "Page Count", "aggregate": "sum"}),
     ("matrix of total page count, format across and branch down, biggest on top", "pivot", BY_FORMAT | {"values": "Page Count", "aggregate": "sum"}),
+    ("make deposit a number", "convert_column", {"column": "deposit", "to": "number"}),
     ("melt jan to mar in targets", "unpivot", {"columns": MONTHS[:3]}),
 ]  # fmt: skip
 

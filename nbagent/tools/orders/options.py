@@ -6,7 +6,10 @@ from typing import Any
 _DAY_ORDER = r"(?:day|month).?first|dd[/.-]mm|mm[/.-]dd|\b(?:european|british|american|uk|us)\b"
 _DECIMAL_MARK = r"decimal (?:comma|point)|thousands"
 _WITH_THE = r"\b(?:with|by|using|use|from|to|put) (?:[a-z]+(?:['’]s)? ){0,3}"
-_TO_A = r"\b(?:(?:to|into|as|be|is|it['’]s) (?:an? )?(?:real |proper |plain )?|real |proper )"
+_TO_A = (
+    r"\b(?:(?:to|into|as|be|is|it['’]s) (?:an? )?(?:real |proper |plain )?|real |proper "
+    r"|make .+ an? )"
+)
 AGGREGATES = {
     "mean": r"\b(?:mean|average|avg)",
     "median": r"\bmedian",
