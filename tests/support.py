@@ -1,5 +1,6 @@
 """Helpers that tests share."""
 
+import gc
 import signal
 import threading
 import time
@@ -92,11 +93,14 @@ def wait_for(condition, seconds=60):
 @contextmanager
 def after(seconds, action):
     timer = threading.Timer(seconds, action)
+    # Python discards an interrupt that arrives in one of the collector's callbacks.
+    gc.disable()
     timer.start()
     try:
         yield
     finally:
         timer.cancel()
+        gc.enable()
 
 
 def interrupt():

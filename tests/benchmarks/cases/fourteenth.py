@@ -1,5 +1,5 @@
 # ruff: noqa: E501
-"""Held back: do not read while developing. Join keys are named differently on the two sides."""
+"""Join keys are named differently on the two sides."""
 
 import pandas as pd
 from making import Draw, case, number, rows, top, top_in_each

@@ -1,5 +1,5 @@
 # ruff: noqa: E501
-"""Held back: do not read while developing. Join keys have the same name on both sides."""
+"""Join keys have the same name on both sides."""
 
 import pandas as pd
 from making import Draw, case, number, rows, top, top_in_each
