@@ -44,6 +44,9 @@ class Draft:
     def column(self, table: str, name: str) -> Column | None:
         return self.columns(table).get(squashed(name))
 
+    def first_column(self, table: str) -> Column:
+        return next(iter(self.columns(table).values()))
+
     def namesakes(self, table: str, name: str) -> list[str]:
         """Its columns that differ from the name only by the table's own, as `shop_name` does."""
         own, columns = stems(name) - stems(table), self.columns(table).values()
@@ -120,6 +123,9 @@ class Draft:
     def columns_in(self, select: exp.Select) -> list[Column]:
         tables = dict.fromkeys(filter(None, self.sources(select).values()))
         return [column for table in tables for column in self.columns(table).values()]
+
+    def dates_in(self, select: exp.Select) -> list[str]:
+        return [c.name for c in self.columns_in(select) if c.values.dtype.kind == "M"]
 
     @property
     def used(self) -> set[str]:

@@ -85,12 +85,11 @@ def _exact_spelling(draft: Draft, select: exp.Select) -> Iterator[Slip]:
 
 
 def _missing_period(draft: Draft, select: exp.Select) -> Iterator[Slip]:
-    columns, period = draft.columns_in(select), _PERIOD.search(draft.prompt)
-    dates = [column for column in columns if column.values.dtype.kind == "M"]
-    dates = [column for column in dates if column.name.lower() in draft.used] or dates
+    dates, period = draft.dates_in(select), _PERIOD.search(draft.prompt)
+    dates = [name for name in dates if name.lower() in draft.used] or dates
     if not period or len(dates) != 1 or stems(period[0][3:]) & stems(" ".join(draft.used)):
         return
-    query, date = draft.tree.sql("duckdb"), identifier(dates[0].name)
+    query, date = draft.tree.sql("duckdb"), identifier(dates[0])
     part, number = "QUARTER", period["quarter"]
     if period["month"]:
         part, number = "MONTH", _MONTHS[period["month"].lower()]

@@ -107,9 +107,9 @@ def _stand_ins(draft: Draft) -> int:
 
 def _unsaid_operands(draft: Draft) -> int:
     """Asked for one column's total, a model may multiply it by another."""
+    said = _said(draft)
     for product in draft.tree.find_all(exp.Mul):
         names = [stems(side.name) for side in product.flatten() if isinstance(side, exp.Column)]
-        said = _said(draft)
         if any(name <= said for name in names) and any(not name & said for name in names):
             return 1
     return 0

@@ -72,7 +72,7 @@ def mend_listed_keys(draft: Draft) -> None:
     for use, sought, (table, listed) in _lists(draft):
         keys = [name for home, name in matches_of(draft, *sought) if home == table]
         # Two tables' ids may both count from 1.
-        is_its_own = listed is next(iter(draft.columns(table).values()))
+        is_its_own = listed is draft.first_column(table)
         sides = [(sought[0], sought[1].name), (table, listed.name)]
         is_wrong = is_its_own and listed.values.is_unique and is_mistaken(draft, sides)
         if is_wrong and sought[0] == table and referent(draft, table, sought[1].name)[0] != table:

@@ -79,7 +79,7 @@ def mend_counted(draft: Draft) -> None:
             call = call.parent if isinstance(call, exp.Distinct) else call
             if not table or not isinstance(call, exp.Count) or stems(use.name) <= draft.words:
                 continue
-            key = next(iter(draft.columns(table).values()))
+            key = draft.first_column(table)
             counted = " ".join(_COUNTED.findall(draft.prompt))
             is_of_rows = stems(table) <= (draft.words if call is use.parent else stems(counted))
             if is_of_rows and key.values.map(repr).is_unique:

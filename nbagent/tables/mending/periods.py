@@ -50,14 +50,10 @@ def mend_periods(draft: Draft) -> None:
     draft.note(f"Grouped {date.name} by {found[1]}.")
 
 
-def _dates_in(draft: Draft, select: exp.Select) -> list[str]:
-    return [column.name for column in draft.columns_in(select) if column.values.dtype.kind == "M"]
-
-
 def mend_dates(draft: Draft) -> None:
     """The month of a column that neither the tables nor the prompt has is that of the only date."""
     for select in draft.selects():
-        dates = _dates_in(draft, select)
+        dates = draft.dates_in(select)
         for use in draft.strays(select) if len(dates) == 1 and not draft.is_open(select) else ():
             is_made_up = not (draft.homes(use.name) or (stems(use.name) - _BY_DAY) & draft.words)
             if is_made_up and isinstance(use.parent, _PARTS):
@@ -78,7 +74,7 @@ def mend_truncated_tests(draft: Draft) -> None:
 
 
 def missing_periods(draft: Draft, select: exp.Select) -> Iterator[Slip]:
-    found, dates = _period(draft), _dates_in(draft, select)
+    found, dates = _period(draft), draft.dates_in(select)
     if found and len(dates) == 1 and dates[0].lower() not in draft.used and select.find(exp.Group):
         yield Slip(
             f"The prompt says “{found[0]}”, and the query does not look at {dates[0]}.",

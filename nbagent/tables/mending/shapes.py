@@ -10,6 +10,7 @@ from nbagent.core.wording import stems
 from nbagent.tables.mending.draft import Draft, uses_in
 from nbagent.tables.mending.grouping import aggregates_in
 from nbagent.tables.mending.ranking import named_after_each, unpicked_best
+from nbagent.tables.mending.shares import SHARE_ADVICE
 from nbagent.tables.names import identifier
 
 _HOW_MANY = re.compile(r"(?i)\W*(?:how many|count (?!of)|what is the number of)\b")
@@ -107,7 +108,7 @@ def _counts_of_one(draft: Draft, select: exp.Select) -> Iterator[Slip]:
     if not group or select.args.get("joins") or select.args.get("having") or len(totals) != 1:
         return
     for table, key in filter(None, map(draft.stored, group.expressions)):
-        is_its_id = key.name == next(iter(draft.columns(table).values())).name
+        is_its_id = key.name == draft.first_column(table).name
         is_its_id |= len(key.values) >= _TOO_MANY_FOR_CHANCE
         if is_its_id and isinstance(totals[0], exp.Count) and key.values.map(repr).is_unique:
             yield Slip(f"Each {key.name} is in one row of {table}, so no count is over 1.")
@@ -119,7 +120,7 @@ def _missing_share(draft: Draft, select: exp.Select) -> Iterator[Slip]:
     if share and select.find(exp.AggFunc) and not (select.find(exp.Div, exp.Avg) or is_stored):
         yield Slip(
             "The prompt asks for a share, and the query divides by nothing.",
-            "Give the percent: 100 * the part / (SELECT the total).",
+            SHARE_ADVICE,
         )
 
 

@@ -8,6 +8,8 @@ from nbagent.core.intent import Slip
 from nbagent.tables.mending.draft import Draft
 from nbagent.tables.query import conditions_of
 
+SHARE_ADVICE = "Give the percent: 100 * the part / (SELECT the total)."
+
 
 def _totals(part: exp.Expr) -> list[exp.Expr]:
     return [call for call in part.find_all(exp.Sum, exp.Count) if not call.this.find(exp.AggFunc)]
@@ -39,7 +41,4 @@ def mend_shares(draft: Draft) -> None:
 
 def whole_shares(draft: Draft, select: exp.Select) -> Iterator[Slip]:
     if any(_own_totals(select)):
-        yield Slip(
-            "The query divides a total by itself.",
-            "Give the percent: 100 * the part / (SELECT the total).",
-        )
+        yield Slip("The query divides a total by itself.", SHARE_ADVICE)

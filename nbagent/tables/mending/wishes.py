@@ -93,7 +93,7 @@ def add_the_ids(draft: Draft) -> None:
     if len(names) != 1 or any("id" in stems(use.name) for use in shown):
         return
     for alias, table in draft.owners(names[0]):
-        key = next(iter(draft.columns(table).values()))
+        key = draft.first_column(table)
         if "id" in stems(key.name) and key.values.is_unique:
             use = exp.Column(this=name_node(key.name), table=name_node(alias))
             select.append("expressions", use)
@@ -129,7 +129,7 @@ def name_the_extremes(draft: Draft) -> None:
     key = (
         columns[squashed(names[0])]
         if names and stems("name") <= draft.words
-        else next(iter(columns.values()))
+        else draft.first_column(stored[0])
     )
     is_shown = any(use.name.lower() == key.name.lower() for use in select.find_all(exp.Column))
     if not is_shown and key.values.map(repr).is_unique:

@@ -78,6 +78,7 @@ _ORDERS = {
         rf"average|round|replace|{_REMOVE}|find|list|show|work out|what(?: is|['’]s) the)\b"
     ),
 }
+EACH = r"(?:per|(?:for|of|from|on|in|at) (?:each|every))"
 NEEDS_A_FILTER = re.compile(
     r"\b(?:only|where|except|excluding|without|over|under|above|below|since|\d{4})\b"
     r"|(?<!across the )(?<!along the )(?<!\bon )\btop\b",

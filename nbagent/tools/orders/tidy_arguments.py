@@ -17,6 +17,7 @@ from nbagent.tools.orders.ask import (
     spelling,
     without_names,
 )
+from nbagent.tools.orders.cues import EACH
 from nbagent.tools.orders.options import AGGREGATES
 
 _PLACED = r"s? (?:goes |going |go )?(?:as|in|on|for|into|along|across|down) (?:the |separate )?"
@@ -96,7 +97,7 @@ def _keys(order: Subject) -> list[str]:
     # What follows "keep the latest" is no key, until a "per".
     said = re.sub(
         r"(?i)\b(?:(?:keep\w*|retain\w*|to) (?:only |just )?|, )(?:the|its|their) .*?"
-        r"(?=\b(?:per|(?:for|of|from|on|in|at) (?:each|every))\b|$)",
+        rf"(?=\b{EACH}\b|$)",
         "",
         order.ask.clause,
     )

@@ -13,12 +13,11 @@ from typing import Any
 from nbagent.core.frames import labels_of
 from nbagent.core.glimpse import outline
 from nbagent.tools.orders.ask import LITERAL, mentioned, without_names
-from nbagent.tools.orders.cues import NEEDS_A_FILTER, Order
+from nbagent.tools.orders.cues import EACH, NEEDS_A_FILTER, Order
 from nbagent.tools.orders.options import AGGREGATES
 from nbagent.tools.orders.situation import Situation
 
 _EMPTY = r"\b(?:missing|empty|blanks?|nulls?|nans?|nas?|gaps?|unfilled|not (?:recorded|filled))\b"
-_EACH = r"(?:per|(?:for|of|from|on|in|at) (?:each|every))"
 _A_ROW = r"\b(?:one|a|a single|1) (?:row|line|record|entry)"
 _ENDS = r"\b(?:first|last|latest|newest|oldest|earliest|most recent(?:ly)?|lowest|highest)\b(?! \d)"
 _TWINS = r"(?:duplicat\w+|dupes?|de-?dup\w*|repeat(?:s|ed)?|identical|copies)"
@@ -131,7 +130,7 @@ def _lengthens(prompt: _Prompt) -> bool:
     if len(prompt.tables) != 1 or any(dtype.kind == "M" for dtype in prompt.tables[0].dtypes):
         return False
     # "A row for each shop and month", where the table has a shop and no month.
-    pair = rf"(?:{_A_ROW} {_EACH}|(?=.*\brow\b).*\beach) _(?: and |[/-])[a-z]"
+    pair = rf"(?:{_A_ROW} {EACH}|(?=.*\brow\b).*\beach) _(?: and |[/-])[a-z]"
     verb = r"\b(?:stack|gather)\b|\bcolumns\b.* (?:into|to|become) rows\b|\b_ long(?:er)?\b"
     return prompt.says(f"{pair}|{verb}") and prompt.tables[0].select_dtypes("number").shape[1] > 1
 
@@ -141,7 +140,7 @@ def _widens(prompt: _Prompt) -> bool:
         r"(?<!un)pivot|\bcross[ -]?tab|\b(?:matrix|grid|two.way|contingency)\b|\bto wide\b"
         r"|\blong\W+wide\b"
         r"|\bwide (?:form|table|layout)|\bdown the (?:side|left)|\b(?:across|along) the top\b"
-        rf"|\bcolumns? {_EACH}\b|\bown column|\beach _ (?:is|as|becomes|gets) a column\b"
+        rf"|\bcolumns? {EACH}\b|\bown column|\beach _ (?:is|as|becomes|gets) a column\b"
         r"|\b(?:as|in|into|on|for) (?:the |separate )?columns\b(?! _)"
         r"|\brows\b.*\bcolumns\b(?! _(?:,| and) _)|_ down\b.*_ across\b"
     )
@@ -151,9 +150,9 @@ def _drops_twins(prompt: _Prompt) -> bool:
     twins = rf"\b(?:{_TWINS}|twice|more than once)\b"
     return prompt.says(
         rf"\b{_GONE}\b.*{twins}|{twins}.*\b(?:{_GONE}|keep|clean|fix)\b|\bde-?dup"
-        rf"|{_A_ROW} {_EACH} _(?: in _)?\W.*{_ENDS}"
+        rf"|{_A_ROW} {EACH} _(?: in _)?\W.*{_ENDS}"
         rf"|(?=.*\b(?:(?:keep|retain)\w*|(?:cut|reduce|thin|collapse) _ (?:down )?to) "
-        rf"(?:\w+ ){{0,2}}(?!lowest|highest){_ENDS}).*\b{_EACH}\b"
+        rf"(?:\w+ ){{0,2}}(?!lowest|highest){_ENDS}).*\b{EACH}\b"
     )
 
 
